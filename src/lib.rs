@@ -1,0 +1,11 @@
+//! The library behind the `ekn` and `ekn-build` programs. It exists for them, and its interface
+//! may change in any release.
+//!
+//! Data flows one way: modules → [`bundle`] → files, git, a cluster or OpenTofu.
+
+pub mod atomic;
+pub mod bundle;
+#[cfg(feature = "cli")]
+pub mod evaluate;
+pub mod manifest;
+pub mod program;

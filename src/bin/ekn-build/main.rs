@@ -1,1 +1,46 @@
-fn main(){}
+//! `ekn-build`: the offline steps. Each is both a pipe filter and the builder of a derivation.
+
+mod output;
+mod write;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+/// The offline steps of ekn: pipe filters, and the builders of its derivations
+#[derive(Parser)]
+#[command(name = "ekn-build", version, arg_required_else_help = true)]
+struct Cli {
+    #[command(subcommand)]
+    step: Step,
+}
+
+#[derive(Subcommand)]
+enum Step {
+    /// Copy one file, for derivations that have no shell
+    #[command(hide = true)]
+    Write(write::Args),
+}
+
+fn run(step: Step) -> Result<ExitCode> {
+    match step {
+        Step::Write(args) => args.run(),
+    }
+}
+
+/// With no shell to expand `$NAMEPath`, a derivation names a file of its `passAsFile` as
+/// `passAsFile:NAME`.
+fn resolve_passed_file(argument: OsString) -> OsString {
+    argument
+        .to_str()
+        .and_then(|text| text.strip_prefix("passAsFile:"))
+        .and_then(|name| std::env::var_os(format!("{name}Path")))
+        .unwrap_or(argument)
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse_from(std::env::args_os().map(resolve_passed_file));
+    run(cli.step).unwrap_or_else(|error| output::fail(&error))
+}

@@ -1,0 +1,51 @@
+//! The only place that writes to stdout and stderr.
+#![allow(dead_code)]
+
+use std::io::{self, IsTerminal, Write};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+
+/// Writes a result to stdout.
+pub(crate) fn out(text: &str) -> Result<()> {
+    out_verbatim(text.as_bytes())
+}
+
+/// Writes bytes that the user asked for by name, such as manifests, and that must stay exact.
+pub(crate) fn out_verbatim(bytes: &[u8]) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+        // The reader has all that it wants, as with `| head`; the work itself must still finish.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        result => result.context("cannot write to stdout"),
+    }
+}
+
+/// Writes a line of the log to stderr.
+pub(crate) fn note(text: &str) {
+    // With stderr gone there is nowhere left to report that.
+    let _ = writeln!(io::stderr().lock(), "{text}");
+}
+
+pub(crate) fn warn(text: &str) {
+    note(&format!("{} {text}", heading("warning:", "33")));
+}
+
+/// Reports the error that ends the run.
+pub(crate) fn fail(error: &anyhow::Error) -> ExitCode {
+    note(&format!("{} {error:#}", heading("error:", "31")));
+    ExitCode::FAILURE
+}
+
+/// Whether `stream` takes colour.
+pub(crate) fn colours(stream: &impl IsTerminal) -> bool {
+    stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+}
+
+fn heading(word: &str, colour: &str) -> String {
+    if colours(&io::stderr()) {
+        format!("\x1b[1;{colour}m{word}\x1b[0m")
+    } else {
+        word.to_owned()
+    }
+}

@@ -1,0 +1,89 @@
+//! A declared object, with all that the configuration says about it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::Deserialize;
+
+use crate::manifest::Object;
+
+#[derive(Clone, Debug)]
+pub struct Item {
+    /// As `kubernetes.generated` has it: without its unit's labels and annotations.
+    pub object: Object,
+    /// The files and charts that define it, for messages.
+    pub files: Vec<String>,
+    pub origin: Origin,
+    pub unit: Option<String>,
+    /// What its unit adds to it.
+    pub stamp: Stamp,
+    /// Not sent to the throwaway API server.
+    pub novalidate: bool,
+    /// Whether variables are still to be substituted in it, if `postBuild` is on.
+    pub substitute: bool,
+    /// For an encrypted object that Nix left as it was: its file, and its index among that file's
+    /// objects. Only those bytes carry a valid MAC.
+    pub original: Option<(Arc<SourceFile>, usize)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// `kubernetes.generated`.
+    Generated,
+    /// `kubernetes.rawFiles`.
+    Raw,
+    /// The objects and raw files of a unit's own `modules`.
+    Nested,
+}
+
+/// A unit's labels and annotations for one object. They win over the object's own.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct Stamp {
+    pub labels: BTreeMap<String, String>,
+    pub annotations: BTreeMap<String, String>,
+}
+
+/// A user's file, byte for byte.
+#[derive(Debug, PartialEq, Deserialize)]
+pub struct SourceFile {
+    /// Its path as messages show it.
+    pub name: String,
+    pub text: String,
+}
+
+impl Item {
+    /// An object of no unit.
+    pub fn new(object: Object, files: Vec<String>) -> Self {
+        Self {
+            object,
+            files,
+            origin: Origin::Generated,
+            unit: None,
+            stamp: Stamp::default(),
+            novalidate: false,
+            substitute: true,
+            original: None,
+        }
+    }
+
+    /// Puts the unit's labels and annotations on the object.
+    pub fn apply_stamp(&mut self) {
+        for (key, value) in &self.stamp.labels {
+            self.object.set_label(key, value);
+        }
+        for (key, value) in &self.stamp.annotations {
+            self.object.set_annotation(key, value);
+        }
+    }
+
+    /// `Deployment shop/web   (apps/web.nix, chart "web")`: how every message names an object.
+    pub fn describe(&self) -> String {
+        let identity = self.object.identity();
+        if self.files.is_empty() {
+            identity.to_string()
+        } else {
+            format!("{identity}   ({})", self.files.join(", "))
+        }
+    }
+}

@@ -1,0 +1,228 @@
+//! What a bundle says besides its objects. Each field is the option of the same name.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use anyhow::{Result, bail};
+use serde::Deserialize;
+
+use super::Stamp;
+
+/// Where a kind that `ekn.resourcePriority` does not list is applied.
+const UNLISTED_PRIORITY: i64 = 1000;
+
+/// The modules read the same file for the option's default.
+static DEFAULT_PRIORITY: LazyLock<BTreeMap<String, i64>> = LazyLock::new(|| {
+    serde_json::from_str(include_str!("resource-priority.json")).expect("a file of this crate")
+});
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Settings {
+    pub environment: Option<String>,
+    pub cluster_uid: Option<String>,
+    resource_priority: Option<BTreeMap<String, i64>>,
+    pub deployment: Deployment,
+    pub validation: Validation,
+    pub post_build: PostBuild,
+    pub units: BTreeMap<String, Unit>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Deployment {
+    pub deploy_branch: Option<String>,
+    pub source_branch: Option<String>,
+    /// Where objects of no unit are committed.
+    pub path: String,
+    pub field_manager: String,
+    /// `deployment.engine.managers`.
+    pub engine_managers: Vec<String>,
+    sops: Option<SopsForm>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Validation {
+    pub debug: bool,
+    pub service_subnet: Option<String>,
+    /// The configured servers. Absent from a stored bundle, which must not depend on them.
+    pub programs: Option<Programs>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Programs {
+    pub etcd: PathBuf,
+    pub kube_apiserver: PathBuf,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Unit {
+    pub class: Class,
+    pub path: String,
+    /// All that it needs, directly or not: deepest first, each once, itself left out.
+    pub dependencies: Vec<String>,
+    pub field_manager: Option<String>,
+    /// It has `modules` of its own, or is a `tf` unit.
+    pub hand_applied: bool,
+    /// Its nested instance's `ekn.environment`.
+    pub environment: Option<String>,
+    /// Its labels and annotations that are plain strings. Each item's stamp includes them.
+    pub stamp: Stamp,
+    /// The instance's `postBuild` with the unit's laid over it.
+    pub post_build: PostBuild,
+    /// A `tf` unit's configuration, when it was asked for.
+    pub tofu: Option<serde_json::Value>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Class {
+    #[default]
+    Kubernetes,
+    Tf,
+}
+
+/// How encrypted files are listed on the deploy branch.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum SopsForm {
+    #[default]
+    Ksops,
+    Flux,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct PostBuild {
+    pub enable: bool,
+    pub substitute: BTreeMap<String, String>,
+    pub substitute_from: Vec<SubstituteFrom>,
+    pub strict: bool,
+    pub prefix: Option<String>,
+    pub by: SubstituteBy,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+pub struct SubstituteFrom {
+    pub kind: String,
+    pub name: String,
+    pub namespace: Option<String>,
+    #[serde(default)]
+    pub optional: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum SubstituteBy {
+    #[default]
+    Ekn,
+    Flux,
+}
+
+impl Default for Deployment {
+    fn default() -> Self {
+        Self {
+            deploy_branch: None,
+            source_branch: None,
+            path: "./".into(),
+            field_manager: "ekn".into(),
+            engine_managers: vec!["argocd-controller".into(), "kustomize-controller".into()],
+            sops: None,
+        }
+    }
+}
+
+impl Default for PostBuild {
+    fn default() -> Self {
+        Self {
+            enable: false,
+            substitute: BTreeMap::new(),
+            substitute_from: Vec::new(),
+            strict: true,
+            prefix: None,
+            by: SubstituteBy::Ekn,
+        }
+    }
+}
+
+impl Settings {
+    /// The barrier in which objects of `kind` are applied.
+    pub fn priority(&self, kind: &str) -> i64 {
+        let table = self.resource_priority.as_ref().unwrap_or(&DEFAULT_PRIORITY);
+        table.get(kind).copied().unwrap_or(UNLISTED_PRIORITY)
+    }
+
+    /// The unit that the user named.
+    pub fn unit(&self, name: &str) -> Result<&Unit> {
+        if let Some(unit) = self.units.get(name) {
+            return Ok(unit);
+        }
+        if self.units.is_empty() {
+            bail!("there is no unit \"{name}\": `deployment.units` is empty");
+        }
+        let known: Vec<&str> = self.units.keys().map(String::as_str).collect();
+        bail!(
+            "there is no unit \"{name}\"\n  `deployment.units` has: {}",
+            known.join(", ")
+        )
+    }
+
+    /// `targets` and all that they depend on, deepest first and each once. All must be of `class`.
+    pub fn with_dependencies(&self, targets: &[String], class: Class) -> Result<Vec<String>> {
+        let mut ordered: Vec<String> = Vec::new();
+        for target in targets {
+            let unit = self.unit(target)?;
+            match (unit.class, class) {
+                (Class::Tf, Class::Kubernetes) => bail!(
+                    "\"{target}\" is an OpenTofu unit\n  Run it with `ekn tofu plan --target {target}`."
+                ),
+                (Class::Kubernetes, Class::Tf) => bail!(
+                    "\"{target}\" is a Kubernetes unit\n  Apply it with `ekn kubeapply --target {target}`."
+                ),
+                _ => {}
+            }
+            for name in unit.dependencies.iter().chain([target]) {
+                if !ordered.contains(name) {
+                    ordered.push(name.clone());
+                }
+            }
+        }
+        Ok(ordered)
+    }
+
+    fn unit_of(&self, unit: Option<&str>) -> Option<&Unit> {
+        self.units.get(unit?)
+    }
+
+    /// The field manager for objects of `unit`.
+    pub fn field_manager(&self, unit: Option<&str>) -> &str {
+        let own = self.unit_of(unit).and_then(|u| u.field_manager.as_deref());
+        own.unwrap_or(&self.deployment.field_manager)
+    }
+
+    /// The value of the environment label for objects of `unit`.
+    pub fn environment(&self, unit: Option<&str>) -> Option<&str> {
+        let own = self.unit_of(unit).and_then(|u| u.environment.as_deref());
+        own.or(self.environment.as_deref())
+    }
+
+    /// The substitution that holds for objects of `unit`.
+    pub fn post_build(&self, unit: Option<&str>) -> &PostBuild {
+        self.unit_of(unit)
+            .map_or(&self.post_build, |u| &u.post_build)
+    }
+
+    /// How the branch lists the encrypted files of `unit`.
+    pub fn sops_form(&self, unit: Option<&str>) -> SopsForm {
+        self.deployment
+            .sops
+            .unwrap_or(match self.post_build(unit).by {
+                SubstituteBy::Flux => SopsForm::Flux,
+                SubstituteBy::Ekn => SopsForm::Ksops,
+            })
+    }
+}
