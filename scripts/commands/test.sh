@@ -1,0 +1,51 @@
+# ./dev test [CARGO-TEST-ARG...]: the linters and all tests, or only the tests that the arguments select.
+# The last line is "N passed, N failed, N skipped".
+
+cd "$root" || exit
+(($# > 0)) || set_up_linters
+set_up dev
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+passed=0
+failures=()
+
+# lint NAME CMD...: counts as one test.
+lint() {
+  echo "lint: $1"
+  if "${@:2}"; then ((++passed)); else failures+=("$1"); fi
+}
+
+if (($# == 0)); then
+  mapfile -t nix_files < <(sources '*.nix')
+  mapfile -t shell_files < <(sources '*.sh' dev .ci/run)
+  lint rustfmt cargo fmt --check
+  lint clippy cargo clippy --quiet --locked --all-targets -- -D warnings
+  lint "clippy without default features" cargo clippy --quiet --locked --no-default-features -- -D warnings
+  lint shellcheck shellcheck "${shell_files[@]}"
+  lint nixfmt nixfmt --check "${nix_files[@]}"
+  lint deadnix deadnix --fail "${nix_files[@]}"
+fi
+
+# libtest cannot skip at run time: such a test passes, and leaves a line here (tests/support/needs.rs).
+export EKN_SKIP_LOG=$scratch/skips
+touch "$EKN_SKIP_LOG"
+status=0
+cargo test --locked --no-fail-fast "$@" 2>&1 | tee "$scratch/log" || status=$?
+
+read -r tests_passed tests_failed < <(
+  awk '/^test result: /{ passed += $4; failed += $6 } END { print passed + 0, failed + 0 }' "$scratch/log"
+)
+skipped=$(wc -l <"$EKN_SKIP_LOG")
+if ((status != 0 && tests_failed == 0)); then
+  failures+=("cargo test, which did not compile or crashed")
+fi
+failed=$((tests_failed + ${#failures[@]}))
+
+echo
+sort "$EKN_SKIP_LOG" | sed 's/^/skipped: /'
+sed -n 's/^test \(.*\) \.\.\. FAILED$/failed: \1/p' "$scratch/log"
+((${#failures[@]} == 0)) || printf 'failed: %s\n' "${failures[@]}"
+in_dev_shell || has_lib || echo "The module tests were skipped. To run them, $lib_remedy."
+echo "$((passed + tests_passed - skipped)) passed, $failed failed, $skipped skipped"
+((failed == 0))
