@@ -61,11 +61,15 @@ install_debian() {
   rm -r "$1/apt"
 
   mkdir "$1/bin" "$1/etc"
-  for program in nix etcd docker-registry shellcheck; do
+  for program in nix etcd docker-registry; do
     cp "$1/root/usr/bin/$program" "$1/bin/"
     relocate "$debian_libraries" "$1/bin/$program"
   done
   cp -P "$1"/root/usr/bin/nix-* "$1/bin/"
+  # Relocating shellcheck would break it, so the loader starts it by name.
+  printf '#!/bin/sh\nexec %q --library-path %q %q "$@"\n' \
+    "$debian_libraries"/ld-linux-* "$debian_libraries" "$1/root/usr/bin/shellcheck" >"$1/bin/shellcheck"
+  chmod +x "$1/bin/shellcheck"
 
   cat >"$1/etc/nix.conf" <<CONF
 experimental-features = nix-command flakes

@@ -7,8 +7,9 @@ row() { printf '%-24s %s\n' "$1" "$2"; }
 # check PROGRAM ARG...: the arguments make PROGRAM print its version.
 check() {
   local output
-  if output=$("$@" 2>&1 </dev/null) && [[ $output =~ [0-9]+(\.[0-9]+)+ ]]; then
-    row "$1" "${BASH_REMATCH[0]}"
+  if output=$("$@" 2>&1 </dev/null); then
+    [[ ! $output =~ [0-9]+(\.[0-9]+)+ ]] || output=${BASH_REMATCH[0]}
+    row "$1" "$output"
   else
     row "$1" "missing (./dev test sets it up)"
     missing=1

@@ -1,0 +1,69 @@
+# Downloads a Helm chart. `ekn pin chart` prints the call, with its hash.
+#
+#   fetchHelm { repo = "https://charts.example.org"; chart = "web"; version = "1.2.3"; sha256 = "…"; }
+#
+# The hash is that of the unpacked chart, with Chart.yaml at its root.
+programs:
+{
+  chart,
+  sha256,
+  repo ? null,
+  chartUrl ? null,
+  version ? null,
+  untar ? true,
+  verify ? false,
+  devel ? false,
+  plainHttp ? false,
+}:
+let
+  flag = name: enabled: if enabled then [ name ] else [ ];
+
+  source =
+    if chartUrl != null then
+      [ chartUrl ]
+    else if repo == null then
+      throw ''fetchHelm: the chart "${chart}" needs a `repo` or a `chartUrl`''
+    else if builtins.substring 0 6 repo == "oci://" then
+      [ "${builtins.head (builtins.match "(.*[^/])/*" repo)}/${chart}" ]
+    else
+      [
+        "--repo=${repo}"
+        chart
+      ];
+
+  args =
+    source
+    ++ flag "--version=${toString version}" (version != null)
+    ++ flag "--untar" untar
+    ++ flag "--verify" verify
+    ++ flag "--devel" devel
+    ++ flag "--plain-http" plainHttp;
+
+  # With the version in the name, a new version under an old hash is fetched and refused, not served from the store.
+  name = builtins.replaceStrings [ "/" ] [ "-" ] "${chart}-${if version == null then "dev" else version}";
+
+  storeName = text: builtins.concatStringsSep "-" (builtins.filter builtins.isString (builtins.split "[^[:alnum:]+._?=-]" text));
+in
+programs.runCommand (storeName name)
+  {
+    outputHashMode = "recursive";
+    outputHashAlgo = "sha256";
+    outputHash = sha256;
+    helmArgs = builtins.concatStringsSep "\n" args;
+    SSL_CERT_FILE = "${programs.cacert}/etc/ssl/certs/ca-bundle.crt";
+    impureEnvVars = [
+      "http_proxy"
+      "https_proxy"
+      "no_proxy"
+      "HTTP_PROXY"
+      "HTTPS_PROXY"
+      "NO_PROXY"
+    ];
+    preferLocalBuild = true;
+  }
+  ''
+    mkdir home pulled
+    mapfile -t args <<< "$helmArgs"
+    HOME=$PWD/home ${programs.helm}/bin/helm pull --destination pulled "''${args[@]}"
+    ${if untar then ''mv "$(dirname pulled/*/Chart.yaml)" "$out"'' else ''mv pulled/*.tgz "$out"''}
+  ''

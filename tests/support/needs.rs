@@ -1,0 +1,68 @@
+//! Skips a test when the machine lacks what it needs, so that `./dev test` can count and list it.
+
+use std::fs::OpenOptions;
+use std::io::{self, Write};
+use std::path::Path;
+use std::{env, thread};
+
+/// Returns from the test unless all of these are at hand: `needs!("lib", "helm")`.
+///
+/// A name is a program on PATH, or `"nix"` (with `<nixpkgs>`), `"lib"` (that, with nixpkgs' lib,
+/// which all modules need), `"corpus"` or `"providers"`.
+macro_rules! needs {
+    ($($need:expr),+ $(,)?) => {
+        if !$crate::support::needs::met(&[$($need),+]) {
+            return;
+        }
+    };
+}
+
+/// Whether the machine has `need`. Records nothing.
+pub fn has(need: &str) -> bool {
+    match need {
+        "corpus" => super::corpus().is_dir(),
+        "providers" => env::var_os("EKN_PROVIDERS").is_some_and(|path| Path::new(&path).is_dir()),
+        "nix" => on_path("nix") && env::var_os("EKN_HOST_NIXPKGS").is_some(),
+        "lib" => {
+            has("nix")
+                && Path::new(super::host_nixpkgs().trim_start_matches("path:"))
+                    .join("lib")
+                    .is_dir()
+        }
+        program => on_path(program),
+    }
+}
+
+/// Whether the test can run. If not, records the skip, or fails under `EKN_TEST_STRICT=1`.
+pub fn met(needs: &[&str]) -> bool {
+    let missing: Vec<_> = needs.iter().copied().filter(|need| !has(need)).collect();
+    if missing.is_empty() {
+        return true;
+    }
+    let line = format!(
+        "{}::{} (needs {})\n",
+        env!("CARGO_CRATE_NAME"),
+        thread::current().name().unwrap_or("?"),
+        missing.join(", ")
+    );
+    let strict = env::var("EKN_TEST_STRICT").is_ok_and(|value| value == "1");
+    assert!(
+        !strict || missing == ["corpus"],
+        "EKN_TEST_STRICT forbids skipping {line}"
+    );
+    match env::var_os("EKN_SKIP_LOG") {
+        Some(path) => OpenOptions::new()
+            .append(true)
+            .open(path)
+            .and_then(|mut log| log.write_all(line.as_bytes())),
+        // Unlike `eprintln!`, this gets past libtest's capture.
+        None => write!(io::stderr(), "skipped: {line}"),
+    }
+    .expect("record the skip");
+    false
+}
+
+fn on_path(program: &str) -> bool {
+    let path = env::var_os("PATH").unwrap_or_default();
+    env::split_paths(&path).any(|folder| folder.join(program).is_file())
+}
