@@ -66,7 +66,7 @@ builtins.mapAttrs program {
   sops = "sops";
 }
 // {
-  cacert = package "cacert" { } "ln -s $src/etc $out/";
+  cacert = package "cacert" { name = "nss-cacert"; } "ln -s $src/etc $out/";
   coreutils = pkgs.busybox;
   kubectl = pkgs.kubernetes;
   terraform-providers = rec {

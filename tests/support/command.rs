@@ -27,7 +27,10 @@ const FIXED: &[(&str, &str)] = &[
     ("GIT_CONFIG_GLOBAL", "/dev/null"),
     ("GIT_CONFIG_NOSYSTEM", "1"),
     ("GIT_TERMINAL_PROMPT", "0"),
-    ("NIX_CONFIG", "extra-experimental-features = nix-command flakes"),
+    (
+        "NIX_CONFIG",
+        "extra-experimental-features = nix-command flakes",
+    ),
     ("NO_COLOR", "1"),
     ("SOPS_DISABLE_VERSION_CHECK", "1"),
 ];
@@ -59,13 +62,20 @@ pub fn program(name: impl AsRef<OsStr>) -> Cmd {
     let mut command = Command::new(name);
     command
         .env_clear()
-        .envs(INHERITED.iter().filter_map(|name| Some((name, env::var_os(name)?))))
+        .envs(
+            INHERITED
+                .iter()
+                .filter_map(|name| Some((name, env::var_os(name)?))),
+        )
         .envs(FIXED.iter().copied())
         .env("PATH", env::join_paths(path).unwrap())
         .env("HOME", &home)
         .current_dir(&home)
         .stdin(Stdio::null());
-    Cmd { command, stdin: None }
+    Cmd {
+        command,
+        stdin: None,
+    }
 }
 
 #[must_use = "nothing runs until ok, fails, exits or run"]
@@ -119,12 +129,21 @@ impl Cmd {
     #[track_caller]
     pub fn run(self) -> Output {
         let Self { mut command, stdin } = self;
-        let words = [command.get_program()].into_iter().chain(command.get_args());
-        let line = words.map(OsStr::to_string_lossy).collect::<Vec<_>>().join(" ");
+        let words = [command.get_program()]
+            .into_iter()
+            .chain(command.get_args());
+        let line = words
+            .map(OsStr::to_string_lossy)
+            .collect::<Vec<_>>()
+            .join(" ");
         if stdin.is_some() {
             command.stdin(Stdio::piped());
         }
-        let mut child = match command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn() {
+        let mut child = match command
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+        {
             Ok(child) => child,
             Err(error) => panic!("cannot start `{line}`: {error}"),
         };
@@ -145,7 +164,10 @@ impl Cmd {
     #[track_caller]
     pub fn exits(self, code: i32) -> Output {
         let output = self.run();
-        assert!(output.code == Some(code), "expected exit {code} of {output}");
+        assert!(
+            output.code == Some(code),
+            "expected exit {code} of {output}"
+        );
         output
     }
 

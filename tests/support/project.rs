@@ -93,7 +93,9 @@ impl Project {
             self.git().words("init --quiet --initial-branch=main").ok();
         }
         self.git().words("add --all").ok();
-        self.git().words("commit --quiet --allow-empty -m Work").ok();
+        self.git()
+            .words("commit --quiet --allow-empty -m Work")
+            .ok();
         self
     }
 
@@ -119,13 +121,17 @@ impl Project {
 
     /// Evaluates a Nix expression in this folder, to JSON on stdout.
     pub fn eval(&self, expression: &str) -> Cmd {
-        self.nix().words("eval --json --impure --expr").arg(expression)
+        self.nix()
+            .words("eval --json --impure --expr")
+            .arg(expression)
     }
 
     /// Builds an attribute of `default.nix`, and returns its store path.
     #[track_caller]
     pub fn build(&self, attribute: &str) -> PathBuf {
-        let build = self.nix().words("build --no-link --print-out-paths --file .");
+        let build = self
+            .nix()
+            .words("build --no-link --print-out-paths --file .");
         build.arg(attribute).ok().trimmed().into()
     }
 }
