@@ -8,4 +8,5 @@ pub mod bundle;
 #[cfg(feature = "cli")]
 pub mod evaluate;
 pub mod manifest;
+pub mod preview;
 pub mod program;

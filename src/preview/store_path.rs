@@ -1,0 +1,127 @@
+//! Finds Nix store paths in objects: the real ones, and the placeholders of `packageRef`.
+
+use std::fmt::Write;
+use std::ops::Range;
+
+use anyhow::{Result, bail};
+use jsonptr::Token;
+use serde_json::{Map, Value};
+
+use crate::bundle::Item;
+
+const STORE: &str = "/nix/store/";
+const HASH_LENGTH: usize = 32;
+
+/// How every placeholder starts. No real path can, since `A` is not a digit of Nix's base 32.
+pub(crate) const PLACEHOLDER: &str = "/nix/store/AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA-";
+
+/// Where `text` holds a store root, real or not: `/nix/store/HASH-NAME` without what follows.
+pub(super) fn roots(text: &str) -> impl Iterator<Item = Range<usize>> {
+    // Most strings are too short to hold one, and starting a search costs more than this test.
+    let text = if text.len() > PLACEHOLDER.len() {
+        text
+    } else {
+        ""
+    };
+    let starts = text.match_indices('/').map(|(start, _)| start);
+    starts.filter_map(move |start| Some(start..start + root_length(&text[start..])?))
+}
+
+fn root_length(text: &str) -> Option<usize> {
+    let (hash, rest) = text.strip_prefix(STORE)?.split_at_checked(HASH_LENGTH)?;
+    let name = rest.strip_prefix('-')?.bytes();
+    let name = name.take_while(|b| b.is_ascii_alphanumeric() || b"._+?=-".contains(b));
+    let length = name.count();
+    let hashed = text.starts_with(PLACEHOLDER) || nix_base32::from_nix_base32(hash).is_some();
+    (hashed && length > 0).then_some(PLACEHOLDER.len() + length)
+}
+
+/// The warning of a preview whose objects still hold real store paths. It names no value.
+pub fn store_path_warning(items: &[Item]) -> Option<String> {
+    let real = |text: &str| roots(text).any(|root| !text[root].starts_with(PLACEHOLDER));
+    let mut places = Vec::new();
+    for item in items {
+        let object = &item.object;
+        let namespace = object.namespace().unwrap_or("_cluster");
+        for pointer in fields(item, &real) {
+            places.push(format!(
+                "{}/{namespace}/{}{pointer}",
+                object.kind(),
+                object.name()
+            ));
+        }
+    }
+    places.sort();
+    places.dedup();
+    (!places.is_empty()).then(|| {
+        format!(
+            "these fields still hold real store paths\n  {}\n  \
+             Wrap each package in `ekn.lib.packageRef`, and previews will not evaluate it.",
+            places.join("\n  ")
+        )
+    })
+}
+
+/// Refuses objects that came from a preview, whose paths name nothing.
+pub fn refuse_placeholders(items: &[Item]) -> Result<()> {
+    let placeholder = |text: &str| text.len() >= PLACEHOLDER.len() && text.contains(PLACEHOLDER);
+    let mut faults = String::new();
+    for item in items {
+        let pointers = fields(item, &placeholder);
+        if !pointers.is_empty() {
+            let _ = write!(faults, "\n\n  {}", item.describe());
+        }
+        for pointer in pointers {
+            let _ = write!(faults, "\n    {pointer}: holds a placeholder");
+        }
+    }
+    if faults.is_empty() {
+        return Ok(());
+    }
+    bail!(
+        "these objects come from a preview, and cannot be deployed{faults}\n\n  \
+         Render them again without --package-placeholders or EKN_PACKAGE_PLACEHOLDERS."
+    )
+}
+
+/// The JSON pointer of each string that `matches`, in the object and in what its unit adds.
+fn fields(item: &Item, matches: &impl Fn(&str) -> bool) -> Vec<String> {
+    let mut found = in_map(&item.object.0, matches);
+    let stamp = &item.stamp;
+    for (field, map) in [
+        ("labels", &stamp.labels),
+        ("annotations", &stamp.annotations),
+    ] {
+        for (key, _) in map.iter().filter(|(_, value)| matches(value)) {
+            found.push(format!("/metadata/{field}/{}", Token::new(key).encoded()));
+        }
+    }
+    found
+}
+
+// Pointers are built on the way back up, so the usual walk, which finds nothing, allocates nothing.
+fn in_map(map: &Map<String, Value>, matches: &impl Fn(&str) -> bool) -> Vec<String> {
+    let mut found = Vec::new();
+    for (key, value) in map {
+        for rest in in_value(value, matches) {
+            found.push(format!("/{}{rest}", Token::new(key).encoded()));
+        }
+    }
+    found
+}
+
+fn in_value(value: &Value, matches: &impl Fn(&str) -> bool) -> Vec<String> {
+    match value {
+        Value::String(text) if matches(text) => vec![String::new()],
+        Value::Object(map) => in_map(map, matches),
+        Value::Array(list) => {
+            let mut found = Vec::new();
+            for (index, element) in list.iter().enumerate() {
+                let inner = in_value(element, matches);
+                found.extend(inner.iter().map(|rest| format!("/{index}{rest}")));
+            }
+            found
+        }
+        _ => Vec::new(),
+    }
+}

@@ -1,0 +1,70 @@
+//! The unified diff of two texts.
+
+use std::fmt::Write;
+
+use similar::TextDiff;
+
+/// The diff from `old` to `new` under `---` and `+++` lines. Empty when they are equal.
+pub fn unified_diff(old_name: &str, new_name: &str, old: &str, new: &str) -> String {
+    if old == new {
+        return String::new();
+    }
+    // Split here, as `similar` would also end a line at a lone CR, which `patch` does not.
+    let old: Vec<&str> = old.split_inclusive('\n').collect();
+    let new: Vec<&str> = new.split_inclusive('\n').collect();
+    let diff = TextDiff::from_slices(&old, &new);
+    let mut text = format!("--- {old_name}\n+++ {new_name}\n");
+    for hunk in diff.unified_diff().iter_hunks() {
+        let _ = writeln!(text, "{}", hunk.header());
+        for change in hunk.iter_changes() {
+            text.push(match change.tag() {
+                similar::ChangeTag::Equal => ' ',
+                similar::ChangeTag::Delete => '-',
+                similar::ChangeTag::Insert => '+',
+            });
+            text.push_str(change.value());
+            if !text.ends_with('\n') {
+                text.push_str("\n\\ No newline at end of file\n");
+            }
+        }
+    }
+    text
+}
+
+/// `diff` in git's colours, for a terminal.
+pub fn coloured(diff: &str) -> String {
+    let mut text = String::with_capacity(diff.len() + diff.len() / 4);
+    for line in diff.lines() {
+        let heading = ["diff ", "--- ", "+++ "];
+        let colour = match line.as_bytes().first() {
+            _ if heading.iter().any(|start| line.starts_with(start)) => "1",
+            Some(b'@') => "36",
+            Some(b'-') => "31",
+            Some(b'+') => "32",
+            _ => "",
+        };
+        let _ = match colour {
+            "" => writeln!(text, "{line}"),
+            _ => writeln!(text, "\x1b[{colour}m{line}\x1b[0m"),
+        };
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::unified_diff;
+
+    #[test]
+    fn equal_texts_have_no_diff() {
+        assert_eq!(unified_diff("a", "b", "x\n", "x\n"), "");
+    }
+
+    #[test]
+    fn only_a_line_feed_ends_a_line() {
+        assert_eq!(
+            unified_diff("a", "b", "x\ry\n", "z"),
+            "--- a\n+++ b\n@@ -1 +1 @@\n-x\ry\n+z\n\\ No newline at end of file\n"
+        );
+    }
+}
