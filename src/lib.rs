@@ -10,3 +10,4 @@ pub mod evaluate;
 pub mod manifest;
 pub mod preview;
 pub mod program;
+pub mod secret;

@@ -1,0 +1,178 @@
+//! The secret values that this process has seen, and their removal from text.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fmt;
+use std::ops::Range;
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use serde_json::Value;
+
+use super::HIDDEN;
+use super::fields::{Fields, is_harmless, is_secret};
+use super::forms::{SHORTEST, is_distinctive, spellings};
+use crate::manifest::Object;
+
+static MEMORY: LazyLock<Mutex<Memory>> = LazyLock::new(Mutex::default);
+
+#[derive(Default)]
+struct Memory {
+    /// Values are spelled out only once there is something to print.
+    pending: BTreeSet<Vec<u8>>,
+    /// Each spelling under its first bytes, so that the time to scrub does not grow with their number.
+    spellings: HashMap<[u8; SHORTEST], BTreeSet<String>>,
+    /// All the text that the configuration has outside of Secrets. A user name or URL that is
+    /// there too is no secret, and to blank it there would only show what the Secret holds.
+    public: String,
+    is_public: HashMap<String, bool>,
+}
+
+/// A secret value. It has no `Display`, and exists only once it is remembered.
+#[derive(Clone)]
+pub struct Sensitive(Vec<u8>);
+
+impl Sensitive {
+    pub fn new(value: Vec<u8>) -> Self {
+        memory().pending.insert(value.clone());
+        Self(value)
+    }
+
+    pub fn expose(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl fmt::Debug for Sensitive {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(HIDDEN)
+    }
+}
+
+fn memory() -> MutexGuard<'static, Memory> {
+    MEMORY.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Has [`scrub`] remove `value` from now on.
+pub fn remember(value: &str) {
+    memory().pending.insert(value.into());
+}
+
+/// Remembers each scalar in `value`.
+pub fn remember_value(value: &Value) {
+    match value {
+        Value::Array(list) => list.iter().for_each(remember_value),
+        Value::Object(map) => map.values().for_each(remember_value),
+        scalar if is_harmless(scalar) => {}
+        scalar => memory().pending.extend(readings(scalar)),
+    }
+}
+
+/// Remembers the values of the secret fields of `object`, declared or live.
+pub fn remember_object(object: &Object) {
+    let values = secret_values(object);
+    memory().pending.extend(values);
+}
+
+pub(super) fn secret_values(object: &Object) -> Vec<Vec<u8>> {
+    let scalars = Fields::of([object]).scalars(object);
+    let values = scalars.iter().filter_map(|(_, path)| path.get(object));
+    values.flat_map(readings).collect()
+}
+
+/// A scalar's text and, if that is base64, what it stands for.
+fn readings(scalar: &Value) -> Vec<Vec<u8>> {
+    let text = scalar.as_str().map_or(scalar.to_string(), str::to_owned);
+    let decoded = STANDARD.decode(text.replace(['\n', '\r'], "")).ok();
+    decoded.into_iter().chain([text.into_bytes()]).collect()
+}
+
+/// Learns from an object as it was declared what is secret, and what is not.
+pub(super) fn study(object: &Object) {
+    fn publish(value: &Value, public: &mut String) {
+        match value {
+            Value::String(text) => public.extend([text, "\0"]),
+            Value::Array(list) => list.iter().for_each(|child| publish(child, public)),
+            Value::Object(map) => {
+                for (key, child) in map {
+                    public.extend([key, "\0"]);
+                    publish(child, public);
+                }
+            }
+            _ => {}
+        }
+    }
+    let public = if Fields::of([object]).is_empty() {
+        object.0.values().collect()
+    } else {
+        remember_object(object);
+        let names = ["name", "namespace"].map(|field| object.metadata(field));
+        let kind = object.0.get("type").filter(|_| is_secret(object));
+        names
+            .into_iter()
+            .chain([kind])
+            .flatten()
+            .collect::<Vec<_>>()
+    };
+    let mut memory = memory();
+    for value in public {
+        publish(value, &mut memory.public);
+    }
+}
+
+/// `text` without any remembered value that could not be there by chance.
+pub fn scrub(text: &str) -> String {
+    let found = memory().find(text);
+    hide(text, found)
+}
+
+/// Scrubs each string of a JSON result, so that the document stays whole.
+pub fn scrub_json(value: &mut Value) {
+    match value {
+        Value::String(text) => *text = scrub(text),
+        Value::Array(list) => list.iter_mut().for_each(scrub_json),
+        Value::Object(map) => map.values_mut().for_each(scrub_json),
+        _ => {}
+    }
+}
+
+impl Memory {
+    fn find(&mut self, text: &str) -> Vec<Range<usize>> {
+        for value in std::mem::take(&mut self.pending) {
+            for form in spellings(&value).into_iter().filter(|f| is_distinctive(f)) {
+                if let Some(&start) = form.as_bytes().first_chunk() {
+                    self.spellings.entry(start).or_default().insert(form);
+                }
+            }
+        }
+        let mut found = Vec::new();
+        if self.spellings.is_empty() {
+            return found;
+        }
+        for (at, window) in text.as_bytes().windows(SHORTEST).enumerate() {
+            for form in self.spellings.get(window).into_iter().flatten() {
+                if text.as_bytes()[at..].starts_with(form.as_bytes())
+                    && !*(self.is_public.entry(form.clone()))
+                        .or_insert_with(|| self.public.contains(form.as_str()))
+                {
+                    found.push(at..at + form.len());
+                }
+            }
+        }
+        found
+    }
+}
+
+/// Replaces `ranges` of `text`. Those that overlap become one, so that no end of either is left.
+pub(super) fn hide(text: &str, mut ranges: Vec<Range<usize>>) -> String {
+    ranges.sort_by_key(|range| range.start);
+    let mut hidden = String::with_capacity(text.len());
+    let mut done = 0;
+    for range in ranges {
+        if range.start >= done {
+            hidden.extend([&text[done..range.start], HIDDEN]);
+        }
+        done = done.max(range.end);
+    }
+    hidden + &text[done..]
+}

@@ -1,0 +1,38 @@
+//! Keeps secret values out of all that is printed.
+//!
+//! Two defences overlap. Whoever shows an object, or a server's words about one, masks its secret
+//! *fields* ([`mask_object`], [`mask_pair`], [`mask_message`]), which holds for a value of any
+//! length. Behind that, every secret *value* that the process has seen is remembered, and
+//! [`scrub`] takes it out of whatever text is about to be written.
+
+mod fields;
+mod forms;
+mod mask;
+mod memory;
+pub mod seed;
+
+pub use fields::{Path, Step, is_clear_secret, is_secret, mark};
+pub use mask::{mask_message, mask_object, mask_pair};
+pub use memory::{Sensitive, remember, remember_object, remember_value, scrub, scrub_json};
+
+use anyhow::Result;
+
+use crate::bundle::Item;
+
+/// What stands in place of a secret value.
+pub const HIDDEN: &str = "<hidden>";
+
+/// Takes in a configuration as it is loaded: learns what in it is secret and what is not, and
+/// refuses a seed reference that no apply would fill.
+pub fn admit(items: &[Item]) -> Result<()> {
+    for item in items {
+        memory::study(&item.object);
+        seed::remember_variables(&item.object);
+    }
+    seed::refuse_unmarked(items)
+}
+
+/// Whether `text` is a value as SOPS encrypts it.
+pub fn is_ciphertext(text: &str) -> bool {
+    text.starts_with("ENC[AES256_GCM,") && text.ends_with(']')
+}
