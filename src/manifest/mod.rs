@@ -1,5 +1,27 @@
 //! Kubernetes objects, and the YAML and JSON that hold them.
+//!
+//! Text is read as kubectl reads it, and written so that every common reader agrees on it.
 
+mod field;
+mod for_modules;
+mod input;
+mod json;
 mod object;
+mod order;
+mod read;
+mod scalar;
+mod write;
 
+pub use field::{FieldPath, Segment};
+pub use for_modules::Imported;
+pub use input::{Input, inputs, read_paths};
+pub use json::{from_json, to_request_json};
 pub use object::{Identity, Object};
+pub use read::{Document, Hook, Parsed, Scalar, read, read_values, read_with};
+pub use scalar::resolve_plain;
+pub use write::{to_list, to_stream, to_yaml};
+
+/// How many maps and lists may stand inside one another.
+pub const MAX_DEPTH: usize = 256;
+/// The size of the largest input that is read.
+pub const MAX_BYTES: usize = 512 << 20;

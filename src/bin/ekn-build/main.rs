@@ -1,7 +1,9 @@
 //! `ekn-build`: the offline steps. Each is both a pipe filter and the builder of a derivation.
 
+mod import;
 mod output;
 mod write;
+mod yaml;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -19,6 +21,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Step {
+    /// Read YAML or JSON as kubectl does, and write one JSON array of the objects
+    Import(import::Args),
+    /// Write objects as a YAML stream
+    Yaml(yaml::Args),
     /// Copy one file, for derivations that have no shell
     #[command(hide = true)]
     Write(write::Args),
@@ -26,6 +32,8 @@ enum Step {
 
 fn run(step: Step) -> Result<ExitCode> {
     match step {
+        Step::Import(args) => args.run(),
+        Step::Yaml(args) => args.run(),
         Step::Write(args) => args.run(),
     }
 }

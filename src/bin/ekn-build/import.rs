@@ -1,0 +1,69 @@
+//! `ekn-build import`: YAML or JSON in, one JSON array of objects out.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use ekn::manifest::{self, Imported};
+
+use crate::output::{self, Output};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Files or folders; `-` or nothing for stdin
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Take any documents, not only Kubernetes objects, and leave lists whole
+    #[arg(long)]
+    values: bool,
+    /// Write what the Nix modules read
+    #[arg(long, hide = true)]
+    for_modules: bool,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Args {
+    pub(crate) fn run(self) -> Result<ExitCode> {
+        let mut json = if self.values {
+            self.documents()?
+        } else {
+            self.objects()?
+        };
+        json.push(b'\n');
+        self.output.write(&json)?;
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn objects(&self) -> Result<Vec<u8>> {
+        if self.for_modules {
+            let mut imported = Imported::default();
+            for input in manifest::inputs(&self.paths)? {
+                imported.add_input(&input, input.read(None)?)?;
+            }
+            return imported.to_json();
+        }
+        let parsed = manifest::read_paths(&self.paths)?;
+        parsed
+            .warnings
+            .iter()
+            .for_each(|warning| output::warn(warning));
+        let objects: Vec<_> = parsed
+            .documents
+            .iter()
+            .map(|document| &document.object)
+            .collect();
+        Ok(serde_json::to_vec(&objects)?)
+    }
+
+    fn documents(&self) -> Result<Vec<u8>> {
+        let mut documents = Vec::new();
+        for input in manifest::inputs(&self.paths)? {
+            documents.extend(manifest::read_values(&input.name, &input.bytes)?);
+        }
+        if self.for_modules {
+            return Imported::values_to_json(documents);
+        }
+        Ok(serde_json::to_vec(&documents)?)
+    }
+}

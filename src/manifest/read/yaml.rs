@@ -1,0 +1,232 @@
+//! One section of YAML: granit's events, bent to what kubectl's parser accepts.
+
+use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
+
+use granit_parser::{ErrorKind, Event, Marker, Parser, ScanError, Span, Tag};
+use memchr::memmem;
+use serde_json::Value;
+
+use super::aliases::{self, Budget};
+use super::sections::Section;
+use super::tree::Tree;
+use super::{Fault, Position, too_deep};
+use crate::manifest::MAX_DEPTH;
+use crate::manifest::scalar::{Meaning, decode_binary};
+
+/// kubectl takes `\'` in double quotes and granit does not. Which quotes are double is known only
+/// after parsing, so this escape of a noncharacter is put before each and taken out afterwards.
+const PADDING: (&str, char) = ("\\U0010FFFE", '\u{10fffe}');
+
+pub(super) fn parse(
+    section: Section<'_>,
+    tree: &mut Tree<'_>,
+    budget: &mut Budget,
+) -> Result<(), Fault> {
+    let padded = memmem::find(section.text.as_bytes(), b"\\'").is_some()
+        && !section.text.contains(PADDING.1)
+        && !section.text.to_ascii_uppercase().contains(PADDING.0);
+    let text: Cow<'_, str> = match padded {
+        true => section
+            .text
+            .replace("\\'", &format!("{}'", PADDING.0))
+            .into(),
+        false => section.text.into(),
+    };
+    let section = Section {
+        text: &text,
+        ..section
+    };
+    let mut reader = Reader {
+        section,
+        padded,
+        tree,
+        budget,
+        used: None,
+        anchored: HashMap::new(),
+        open: Vec::new(),
+    };
+    for event in parser(section.text) {
+        let (event, span) = event.map_err(|error| explain(section, &error))?;
+        reader.take(event, span)?;
+    }
+    Ok(())
+}
+
+fn parser(text: &str) -> Parser<'_, granit_parser::StrInput<'_>> {
+    let options = granit_parser::options! {
+        emit_comments: false,
+        flow_nesting_limit: MAX_DEPTH + 1,
+        block_nesting_limit: MAX_DEPTH + 1,
+    };
+    Parser::new_from_str_with_options(text, options)
+}
+
+fn position(section: Section<'_>, marker: &Marker) -> Position {
+    Position {
+        line: section.first_line + marker.line().saturating_sub(1),
+        column: marker.col() + 1,
+    }
+}
+
+struct Reader<'a, 'h> {
+    section: Section<'a>,
+    padded: bool,
+    tree: &'a mut Tree<'h>,
+    budget: &'a mut Budget,
+    /// Worked out when the first anchor is met.
+    used: Option<HashSet<usize>>,
+    anchored: HashMap<usize, Value>,
+    /// The anchor of each open collection, or 0.
+    open: Vec<usize>,
+}
+
+impl Reader<'_, '_> {
+    fn take(&mut self, event: Event<'_>, span: Span) -> Result<(), Fault> {
+        let at = position(self.section, &span.start);
+        match event {
+            Event::DocumentStart { .. } => self.tree.begin(at, false),
+            Event::DocumentEnd { .. } => self.tree.end(),
+            Event::MappingStart { anchor_id, .. } => {
+                self.open.push(anchor_id);
+                self.tree.open_map(at)?;
+            }
+            Event::SequenceStart { anchor_id, .. } => {
+                self.open.push(anchor_id);
+                self.tree.open_list(at)?;
+            }
+            Event::MappingEnd { .. } | Event::SequenceEnd { .. } => {
+                let value = self.tree.close();
+                let anchor = self.open.pop().unwrap_or_default();
+                if self.is_used(anchor)? {
+                    self.anchored.insert(anchor, value.clone());
+                }
+                self.tree.value(value, at)?;
+            }
+            Event::Alias { anchor_id, .. } => {
+                let value = self
+                    .anchored
+                    .get(&anchor_id)
+                    .ok_or_else(|| at.fault(aliases::SELF_REFERENCE))?;
+                self.tree.value(value.clone(), at)?;
+            }
+            Event::Scalar {
+                value,
+                style,
+                anchor_id,
+                tag,
+                ..
+            } => {
+                if style.is_double_quoted()
+                    && has_json_escape(span.slice(self.section.text).unwrap_or_default())
+                {
+                    return Err(at.fault(
+                        "kubectl takes \\/ and \\uD800 to \\uDFFF only in JSON; write the character itself",
+                    ));
+                }
+                let text = match value {
+                    _ if style.is_omitted() => Cow::Borrowed(""),
+                    text if self.padded => {
+                        text.replace(PADDING.0, "\\").replace(PADDING.1, "").into()
+                    }
+                    text => text,
+                };
+                self.scalar(text, style.is_plain(), tag.as_deref(), anchor_id, at)?;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn scalar(
+        &mut self,
+        mut text: Cow<'_, str>,
+        unquoted: bool,
+        tag: Option<&Tag>,
+        anchor: usize,
+        at: Position,
+    ) -> Result<(), Fault> {
+        let refused = |refusal| at.fault(refusal);
+        let plain = unquoted && tag.is_none();
+        let tag = tag.and_then(|tag| tag.suffix_in_namespace("tag:yaml.org,2002:"));
+        let merges = text == "<<" && (plain || tag.as_deref() == Some("merge"));
+        if merges && self.tree.wants_key() {
+            self.tree.merge_key(at);
+            return Ok(());
+        }
+        if tag.as_deref() == Some("binary") {
+            text = decode_binary(&text).map_err(refused)?.into();
+        }
+        if let Some(value) = self.tree.replacement(&text, plain, at)? {
+            if self.is_used(anchor)? {
+                self.anchored.insert(anchor, value.clone());
+            }
+            return self.tree.value(value, at);
+        }
+        let meaning = match tag {
+            Some(tag) => Meaning::of_tagged(&tag, &text).map_err(refused)?,
+            None if plain => Meaning::of_plain(&text),
+            None => Meaning::Text,
+        };
+        if self.is_used(anchor)? {
+            self.anchored
+                .insert(anchor, meaning.into_value(&*text).map_err(refused)?);
+        }
+        self.tree.scalar(meaning, text, at)
+    }
+
+    fn is_used(&mut self, anchor: usize) -> Result<bool, Fault> {
+        if anchor == 0 {
+            return Ok(false);
+        }
+        if self.used.is_none() {
+            let section = self.section;
+            let events = parser(section.text).map(|event| match event {
+                Ok((event, span)) => Ok((event, position(section, &span.start))),
+                Err(error) => Err(explain(section, &error)),
+            });
+            self.used = Some(aliases::used_anchors(
+                events,
+                section.text.len(),
+                self.budget,
+            )?);
+        }
+        Ok(self
+            .used
+            .as_ref()
+            .is_some_and(|used| used.contains(&anchor)))
+    }
+}
+
+/// Whether a double-quoted scalar has an escape that granit takes and kubectl does not.
+fn has_json_escape(mut source: &str) -> bool {
+    while let Some((_, escape)) = source.split_once('\\') {
+        if let [b'/', ..] | [b'u', b'd' | b'D', b'8'..=b'f', ..] = escape.as_bytes() {
+            return true;
+        }
+        source = escape.strip_prefix('\\').unwrap_or(escape);
+    }
+    false
+}
+
+/// granit's errors in a user's words. None may quote the text, which could be a secret.
+fn explain(section: Section<'_>, error: &ScanError) -> Fault {
+    let message = match error.kind() {
+        ErrorKind::RecursionLimitExceeded => too_deep(),
+        ErrorKind::UnexpectedCharacter { .. } => {
+            "this character cannot start a value; put the value in quotes".into()
+        }
+        ErrorKind::UnknownAnchor => {
+            "no anchor above, in this document, has this name; quote the value if it is text".into()
+        }
+        ErrorKind::UnknownQuotedScalarEscape => {
+            "unknown escape in double quotes; write \\\\ for a backslash, or use single quotes"
+                .into()
+        }
+        ErrorKind::BomInsideDocument => {
+            "a byte order mark inside a document; if files were joined, put --- between them".into()
+        }
+        _ => error.kind().to_string(),
+    };
+    position(section, error.marker()).fault(message)
+}
