@@ -10,12 +10,20 @@ export SOPS_DISABLE_VERSION_CHECK=1
 
 in_dev_shell() { [[ -n ${EKN_DEV_SHELL:-} ]]; }
 
-if ! in_dev_shell; then
+# choose_programs ARG...: starts ./dev anew in the flake's dev shell if the machine's Nix can get
+# nixpkgs. If it cannot, or the cache is already in use, puts the cached programs on PATH.
+choose_programs() {
+  local nix=(nix --extra-experimental-features 'nix-command flakes')
+  in_dev_shell && return
+  if ! is_installed "$debian" && "${nix[@]}" eval --inputs-from "$root" nixpkgs#lib.version &>/dev/null; then
+    export NIX_CONFIG=${NIX_CONFIG:-}$'\nextra-experimental-features = nix-command flakes'
+    exec nix develop "$root" --command bash "$root/dev" "$@"
+  fi
   export PATH=$debian/bin:$conda/bin:$linters/bin:$PATH
   export NIX_CONF_DIR=$debian/etc
   # In the layout of an unpacked provider mirror.
   export EKN_PROVIDERS=$conda/providers
-fi
+}
 
 set_up_linters() {
   in_dev_shell && return

@@ -105,5 +105,7 @@ in
         meta.mainProgram = name;
       }
     );
+  mkShell =
+    _: runCommand "shell" { } "echo 'this package set has no shell; use ./dev run' >&2; exit 1";
   fetchurl = import <nix/fetchurl.nix>;
 }

@@ -25,7 +25,8 @@ let
       // attrs
     );
 
-  program = pname: mainProgram: package pname { meta = { inherit mainProgram; }; } "ln -s $src/* $out/";
+  program =
+    pname: mainProgram: package pname { meta = { inherit mainProgram; }; } "ln -s $src/* $out/";
 
   provider =
     name:
@@ -69,6 +70,10 @@ builtins.mapAttrs program {
   cacert = package "cacert" { name = "nss-cacert"; } "ln -s $src/etc $out/";
   coreutils = pkgs.busybox;
   kubectl = pkgs.kubernetes;
+  # Enough for `nix flake check`, which evaluates the formatter but does not build it.
+  nixfmt-tree =
+    pkgs.runCommand "nixfmt-tree" { }
+      "echo 'this package set has no formatter; use ./dev fmt' >&2; exit 1";
   terraform-providers = rec {
     hashicorp_local = provider "local";
     hashicorp_random = provider "random";

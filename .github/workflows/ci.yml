@@ -1,0 +1,23 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v5
+      - uses: cachix/install-nix-action@v31
+      - name: Build the packages and validate the demo
+        run: |
+          nix build --no-link .#ekn .#ekn-build
+          nix flake check
+      - name: Run the linters and the tests
+        run: .ci/run
