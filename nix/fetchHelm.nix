@@ -12,6 +12,7 @@ programs:
   version ? null,
   untar ? true,
   verify ? false,
+  keyring ? null,
   devel ? false,
   plainHttp ? false,
 }:
@@ -33,18 +34,22 @@ let
 
   args =
     source
-    ++ flag "--version=${toString version}" (version != null)
+    ++ flag "--version=${version}" (version != null)
     ++ flag "--untar" untar
     ++ flag "--verify" verify
+    ++ flag "--keyring=${keyring}" (keyring != null)
     ++ flag "--devel" devel
     ++ flag "--plain-http" plainHttp;
 
-  # With the version in the name, a new version under an old hash is fetched and refused, not served from the store.
-  name = builtins.replaceStrings [ "/" ] [ "-" ] "${chart}-${if version == null then "dev" else version}";
-
-  storeName = text: builtins.concatStringsSep "-" (builtins.filter builtins.isString (builtins.split "[^[:alnum:]+._?=-]" text));
+  # The version is in the name, or the store would serve the old chart for a new version with the
+  # old hash. What a store path cannot hold, such as a slash, becomes a dash.
+  name = builtins.concatStringsSep "-" (
+    builtins.filter builtins.isString (
+      builtins.split "[^[:alnum:]+._?=-]" "${chart}-${if version == null then "dev" else version}"
+    )
+  );
 in
-programs.runCommand (storeName name)
+programs.runCommand name
   {
     outputHashMode = "recursive";
     outputHashAlgo = "sha256";

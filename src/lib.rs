@@ -8,6 +8,8 @@ pub mod bundle;
 #[cfg(feature = "cli")]
 pub mod evaluate;
 pub mod manifest;
+#[cfg(feature = "cli")]
+pub mod pin;
 pub mod preview;
 pub mod program;
 pub mod secret;

@@ -2,6 +2,7 @@
 
 mod console;
 mod manual;
+mod pin;
 
 use std::process::ExitCode;
 
@@ -21,6 +22,9 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Verb {
+    /// Find the version and hash that pin a download
+    Pin(pin::Args),
+
     /// Print a shell's completion script
     #[command(hide = true)]
     Completions(manual::Completions),
@@ -33,6 +37,7 @@ enum Verb {
 fn run(cli: Cli) -> Result<ExitCode> {
     let _source = &cli.source;
     match cli.verb {
+        Verb::Pin(args) => args.run(),
         Verb::Completions(args) => args.run(),
         Verb::Man(args) => args.run(),
     }

@@ -1,0 +1,3 @@
+//! Finds the exact version and hash of a download, so that Nix can fetch it.
+
+pub mod chart;
