@@ -13,3 +13,4 @@ pub mod pin;
 pub mod preview;
 pub mod program;
 pub mod secret;
+pub mod tofu;
