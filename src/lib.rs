@@ -7,6 +7,8 @@ pub mod atomic;
 pub mod bundle;
 #[cfg(feature = "cli")]
 pub mod evaluate;
+#[cfg(feature = "cli")]
+pub mod git;
 pub mod manifest;
 #[cfg(feature = "cli")]
 pub mod pin;
@@ -14,3 +16,4 @@ pub mod preview;
 pub mod program;
 pub mod secret;
 pub mod tofu;
+pub mod tree;

@@ -1,7 +1,10 @@
 //! `ekn-build`: the offline steps. Each is both a pipe filter and the builder of a derivation.
 
+mod diff;
+mod filter;
 mod import;
 mod output;
+mod tree;
 mod write;
 mod yaml;
 
@@ -25,6 +28,14 @@ enum Step {
     Import(import::Args),
     /// Write objects as a YAML stream
     Yaml(yaml::Args),
+    /// Leave out CustomResourceDefinitions
+    StripCrds(filter::Args),
+    /// Replace store roots with a placeholder, and remove the hashes that depend on them
+    Normalize(filter::Args),
+    /// Print the patch between two files or two folders, with Secrets masked
+    Diff(diff::Args),
+    /// Write the deploy branch's files into a folder
+    Tree(tree::Args),
     /// Copy one file, for derivations that have no shell
     #[command(hide = true)]
     Write(write::Args),
@@ -34,6 +45,10 @@ fn run(step: Step) -> Result<ExitCode> {
     match step {
         Step::Import(args) => args.run(),
         Step::Yaml(args) => args.run(),
+        Step::StripCrds(args) => args.strip_crds(),
+        Step::Normalize(args) => args.normalize(),
+        Step::Diff(args) => args.run(),
+        Step::Tree(args) => args.run(),
         Step::Write(args) => args.run(),
     }
 }

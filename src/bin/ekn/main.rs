@@ -1,6 +1,7 @@
 //! `ekn`: evaluates a configuration, and does all that touches a cluster, git or state.
 
 mod console;
+mod git;
 mod manual;
 mod pin;
 
@@ -22,6 +23,18 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Verb {
+    /// Print the patch that `commit` would make to the deploy branch
+    Diff(git::diff::Args),
+
+    /// Commit the rendered files to the deploy branch
+    Commit(git::commit::Args),
+
+    /// Validate, then commit to the deploy branch. It applies nothing to a cluster
+    Deploy(git::commit::Deploy),
+
+    /// Commit the files of an earlier deploy again
+    Rollback(git::rollback::Args),
+
     /// Find the version and hash that pin a download
     Pin(pin::Args),
 
@@ -35,8 +48,12 @@ enum Verb {
 }
 
 fn run(cli: Cli) -> Result<ExitCode> {
-    let _source = &cli.source;
+    let source = &cli.source;
     match cli.verb {
+        Verb::Diff(args) => args.run(source),
+        Verb::Commit(args) => args.run(source),
+        Verb::Deploy(args) => args.run(source),
+        Verb::Rollback(args) => args.run(source),
         Verb::Pin(args) => args.run(),
         Verb::Completions(args) => args.run(),
         Verb::Man(args) => args.run(),

@@ -1,0 +1,76 @@
+//! `ekn commit`, and `ekn deploy`, which validates first.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use ekn::evaluate::{Needs, Objects, Source, Tofu};
+use ekn::git::{Delivery, Destination, Policy};
+use ekn::tree;
+
+use super::Shared;
+use crate::console;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The commit message
+    #[arg(short, long, value_parser = not_blank)]
+    message: Option<String>,
+    #[command(flatten)]
+    policy: Policy,
+    #[command(flatten)]
+    shared: Shared,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Deploy {
+    /// Do not validate first
+    #[arg(long)]
+    no_verify: bool,
+    #[command(flatten)]
+    commit: Args,
+}
+
+fn not_blank(text: &str) -> Result<String, &'static str> {
+    match text.trim() {
+        "" => Err("a commit needs a message"),
+        _ => Ok(text.to_owned()),
+    }
+}
+
+impl Deploy {
+    pub(crate) fn run(self, source: &Source) -> Result<ExitCode> {
+        self.commit.deliver(source, !self.no_verify)
+    }
+}
+
+impl Args {
+    pub(crate) fn run(self, source: &Source) -> Result<ExitCode> {
+        self.deliver(source, false)
+    }
+
+    fn deliver(self, source: &Source, verify: bool) -> Result<ExitCode> {
+        let repository = self.shared.repository()?;
+        let bundle = source.load(&Needs {
+            objects: Objects::All,
+            tofu: Tofu::Files,
+            packages: true,
+            validation: verify,
+            ..Needs::default()
+        })?;
+        let destination = Destination::of(&bundle.settings)?;
+        let delivery = Delivery::open(&repository, destination, &self.policy, &console::warn)?;
+        // Validation takes seconds, so all that can fail at once goes before it.
+        let to_validate = verify.then(|| bundle.clone());
+        let layout = tree::branch(bundle)?;
+        layout.warnings.iter().for_each(|text| console::warn(text));
+        if let Some(_bundle) = to_validate {
+            anyhow::bail!("validation is not available");
+        }
+        let message = match self.message {
+            Some(message) => message,
+            None => delivery.default_message(&source.label())?,
+        };
+        self.shared
+            .report(&delivery.commit(&layout.tree, &message)?)
+    }
+}

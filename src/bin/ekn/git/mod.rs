@@ -1,0 +1,44 @@
+//! The verbs of the deploy branch.
+
+pub(crate) mod commit;
+pub(crate) mod diff;
+pub(crate) mod rollback;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use ekn::git::{Outcome, Repository};
+
+use crate::console;
+
+/// The flags that all of them have.
+#[derive(clap::Args)]
+struct Shared {
+    /// A folder of the git repository
+    #[arg(long, env = "EKN_REPO", default_value = ".", value_name = "PATH")]
+    repo: PathBuf,
+    /// The form of the result
+    #[arg(long, default_value = "text", value_parser = ["text", "json"], value_name = "FORM")]
+    output: String,
+}
+
+impl Shared {
+    fn repository(&self) -> Result<Repository> {
+        Repository::open(&self.repo)
+    }
+
+    fn wants_json(&self) -> bool {
+        self.output == "json"
+    }
+
+    fn report(&self, outcome: &Outcome) -> Result<ExitCode> {
+        if self.wants_json() {
+            console::json(outcome)?;
+        } else {
+            let pushed = if outcome.pushed { "; pushed" } else { "" };
+            console::out(&format!("{}{pushed}\n", outcome.summary))?;
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}

@@ -1,0 +1,78 @@
+//! `ekn rollback`: commits an earlier deploy's files again.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::builder::RangedU64ValueParser;
+use ekn::evaluate::{Needs, Objects, Source};
+use ekn::git::{Delivery, Destination, Goal, Policy};
+
+use super::Shared;
+use crate::console;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// How many commits of the deploy branch to go back
+    #[arg(long, default_value = "1", value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
+    steps_back: usize,
+    /// The deploy to go back to
+    #[arg(long, value_name = "REV", conflicts_with = "steps_back")]
+    to: Option<String>,
+    /// The branch to roll back, so that no configuration is evaluated
+    #[arg(long, value_name = "BRANCH")]
+    deploy_branch: Option<String>,
+    /// The branch of source snapshots to roll back with it
+    #[arg(long, value_name = "BRANCH")]
+    source_branch: Option<String>,
+    /// Validate the current configuration first
+    #[arg(long)]
+    verify: bool,
+    #[command(flatten)]
+    policy: Policy,
+    #[command(flatten)]
+    shared: Shared,
+}
+
+impl Args {
+    pub(crate) fn run(self, source: &Source) -> Result<ExitCode> {
+        if self.deploy_branch.is_some() && source.is_explicit() {
+            console::fail(&anyhow::anyhow!(
+                "--deploy-branch takes the place of the configuration\n  Leave out either it, or --file, --flake and --bundle."
+            ));
+            return Ok(ExitCode::from(2));
+        }
+        let repository = self.shared.repository()?;
+        let needs = Needs {
+            objects: if self.verify {
+                Objects::All
+            } else {
+                Objects::None
+            },
+            validation: self.verify,
+            ..Needs::default()
+        };
+        let (mut destination, bundle) = match self.deploy_branch {
+            Some(deploy_branch) => (
+                Destination {
+                    deploy_branch,
+                    source_branch: None,
+                    environment: None,
+                },
+                self.verify.then(|| source.load(&needs)).transpose()?,
+            ),
+            None => {
+                let bundle = source.load(&needs)?;
+                (Destination::of(&bundle.settings)?, Some(bundle))
+            }
+        };
+        destination.source_branch = self.source_branch.or(destination.source_branch);
+        let delivery = Delivery::open(&repository, destination, &self.policy, &console::warn)?;
+        if let Some(_bundle) = bundle.filter(|_| self.verify) {
+            anyhow::bail!("validation is not available");
+        }
+        let goal = self
+            .to
+            .map_or(Goal::StepsBack(self.steps_back), Goal::Revision);
+        self.shared.report(&delivery.rollback(&goal)?)
+    }
+}

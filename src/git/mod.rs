@@ -1,0 +1,19 @@
+//! The deploy branch: commits to it, rollbacks and diffs, all through the user's own `git`.
+//!
+//! Nothing here touches the working copy or the index. New objects are written first, and then
+//! one transaction moves the branches, so a run that is killed changes nothing or everything.
+
+mod branch;
+mod delivery;
+mod diff;
+mod history;
+mod objects;
+mod remote;
+mod repository;
+mod rollback;
+mod snapshot;
+
+pub use delivery::{Delivery, Destination, Outcome, Policy};
+pub use diff::{Pending, pending};
+pub use repository::Repository;
+pub use rollback::Goal;
