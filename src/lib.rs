@@ -15,5 +15,6 @@ pub mod pin;
 pub mod preview;
 pub mod program;
 pub mod secret;
+pub mod substitute;
 pub mod tofu;
 pub mod tree;

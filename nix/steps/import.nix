@@ -1,12 +1,14 @@
 # Reads a YAML or JSON file, or a folder of them, into JSON for `builtins.fromJSON`:
 # `{ objects; warnings; encryptedFiles; }`, or with `values` any `{ documents; }`.
 #
-#   import :: programs -> { name; src; values ? false; } -> derivation
+#   import :: programs -> { name; src; values ? false; typed ? false; } -> derivation
 programs:
 {
   name,
   src,
   values ? false,
+  # An unquoted `${n}` becomes a typed reference.
+  typed ? false,
 }:
 import ../step.nix programs {
   name = "${name}.json";
@@ -15,5 +17,6 @@ import ../step.nix programs {
     "--for-modules"
     "${src}"
   ]
-  ++ (if values then [ "--values" ] else [ ]);
+  ++ (if values then [ "--values" ] else [ ])
+  ++ (if typed then [ "--typed" ] else [ ]);
 }

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use ekn::manifest::{self, Imported};
+use ekn::substitute;
 
 use crate::output::{self, Output};
 
@@ -19,6 +20,9 @@ pub(crate) struct Args {
     /// Write what the Nix modules read
     #[arg(long, hide = true)]
     for_modules: bool,
+    /// Make each unquoted `${variable}` a typed reference
+    #[arg(long, hide = true, requires = "for_modules")]
+    typed: bool,
     #[command(flatten)]
     output: Output,
 }
@@ -39,7 +43,12 @@ impl Args {
         if self.for_modules {
             let mut imported = Imported::default();
             for input in manifest::inputs(&self.paths)? {
-                imported.add_input(&input, input.read(None)?)?;
+                let parsed = if self.typed {
+                    substitute::read_input(&input)
+                } else {
+                    input.read(None)
+                };
+                imported.add_input(&input, parsed?)?;
             }
             return imported.to_json();
         }

@@ -4,6 +4,7 @@ mod diff;
 mod filter;
 mod import;
 mod output;
+mod substitute;
 mod tree;
 mod write;
 mod yaml;
@@ -34,6 +35,8 @@ enum Step {
     Normalize(filter::Args),
     /// Print the patch between two files or two folders, with Secrets masked
     Diff(diff::Args),
+    /// Replace ${variables}, in the expression language of Flux's postBuild
+    Substitute(substitute::Args),
     /// Write the deploy branch's files into a folder
     Tree(tree::Args),
     /// Copy one file, for derivations that have no shell
@@ -48,6 +51,7 @@ fn run(step: Step) -> Result<ExitCode> {
         Step::StripCrds(args) => args.strip_crds(),
         Step::Normalize(args) => args.normalize(),
         Step::Diff(args) => args.run(),
+        Step::Substitute(args) => args.run(),
         Step::Tree(args) => args.run(),
         Step::Write(args) => args.run(),
     }
