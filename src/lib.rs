@@ -14,6 +14,8 @@ pub mod manifest;
 pub mod pin;
 pub mod preview;
 pub mod program;
+#[cfg(feature = "cli")]
+pub mod resolve;
 pub mod secret;
 pub mod substitute;
 pub mod tofu;

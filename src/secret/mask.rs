@@ -6,10 +6,10 @@ use std::ops::Range;
 use serde_json::Value;
 
 use super::HIDDEN;
-use super::fields::{Fields, Path};
+use super::fields::Fields;
 use super::forms::{is_distinctive, spellings};
 use super::memory::{hide, remember_value, scrub, secret_values};
-use crate::manifest::Object;
+use crate::manifest::{FieldPath, Object};
 
 /// Replaces each secret value of `object`, and keeps its keys.
 pub fn mask_object(object: &mut Object) {
@@ -46,7 +46,7 @@ pub fn mask_pair(old: Option<&mut Object>, new: Option<&mut Object>) {
 /// The scalars under one key: more than one only where a list has a name twice.
 #[derive(Default)]
 struct Found {
-    paths: Vec<Path>,
+    paths: Vec<FieldPath>,
     values: Vec<Value>,
 }
 
@@ -55,15 +55,17 @@ fn read(object: &Object, fields: &Fields) -> BTreeMap<String, Found> {
     let annotations = object.metadata("annotations").and_then(Value::as_object);
     for (key, value) in annotations.into_iter().flatten() {
         if is_a_copy(key, value) {
-            let path = Path::of_keys(&["metadata", "annotations", key]);
-            scalars.insert((format!("metadata/annotations/{key}"), path));
+            let path = FieldPath::of_keys(&["metadata", "annotations", key]);
+            scalars.push((format!("metadata/annotations/{key}"), path));
         }
     }
     let mut found: BTreeMap<String, Found> = BTreeMap::new();
     for (key, path) in scalars {
         let entry = found.entry(key).or_default();
-        entry.values.extend(path.get(object).cloned());
-        entry.paths.push(path);
+        if !entry.paths.contains(&path) {
+            entry.values.extend(path.get(object).cloned());
+            entry.paths.push(path);
+        }
     }
     found
 }

@@ -9,9 +9,10 @@ mod fields;
 mod forms;
 mod mask;
 mod memory;
+mod place;
 pub mod seed;
 
-pub use fields::{Path, Step, is_clear_secret, is_secret, mark};
+pub use fields::{is_clear_secret, is_secret, mark};
 pub use mask::{mask_message, mask_object, mask_pair};
 pub use memory::{Sensitive, remember, remember_object, remember_value, scrub, scrub_json};
 

@@ -12,9 +12,9 @@ use base64::engine::general_purpose::STANDARD;
 use memchr::memmem::Finder;
 use serde_json::Value;
 
-use super::{Path, Sensitive, Step, is_secret};
+use super::{Sensitive, is_secret};
 use crate::bundle::Item;
-use crate::manifest::Object;
+use crate::manifest::{FieldPath, Object, Segment};
 
 /// nix/lib/envSeed.nix writes these two.
 const PREFIX: &str = "$ekn:env:";
@@ -27,11 +27,11 @@ static VARIABLES: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
 #[derive(Clone, Debug)]
 pub struct Reference {
     pub variable: String,
-    pub path: Path,
+    pub path: FieldPath,
 }
 
 /// The variable that `text` names, if all of it is a reference.
-pub(super) fn variable_of(text: &str) -> Option<&str> {
+pub fn variable_of(text: &str) -> Option<&str> {
     let name = text.strip_prefix(PREFIX)?;
     let is_valid = name.starts_with(starts_a_name)
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
@@ -86,7 +86,7 @@ pub fn withhold(command: &mut Command, needed: &[&str]) {
 }
 
 /// Whether the field at `path` holds its value in base64.
-pub fn is_base64(object: &Object, path: &Path) -> bool {
+pub fn is_base64(object: &Object, path: &FieldPath) -> bool {
     base64_field(object).is_some_and(|field| path.0.len() == 2 && path.root() == field)
 }
 
@@ -98,8 +98,8 @@ fn base64_field(object: &Object) -> Option<&'static str> {
 }
 
 /// Each string that has a reference in it. A chart will have put some through base64.
-fn mentions(object: &Object) -> Vec<(Path, String)> {
-    let plain = Path::of_strings(object, mentions_a_reference).into_iter();
+fn mentions(object: &Object) -> Vec<(FieldPath, String)> {
+    let plain = FieldPath::of_strings(object, mentions_a_reference).into_iter();
     let mut found: Vec<_> = plain
         .filter_map(|path| Some((path.get(object)?.as_str()?.to_owned(), path)))
         .map(|(text, path)| (path, text))
@@ -111,7 +111,7 @@ fn mentions(object: &Object) -> Vec<(Path, String)> {
             let decoded = value.as_str().and_then(|text| STANDARD.decode(text).ok());
             let text = decoded.and_then(|bytes| String::from_utf8(bytes).ok());
             let text = text.filter(|text| mentions_a_reference(text));
-            found.extend(text.map(|text| (Path::of_keys(&[field, key]), text)));
+            found.extend(text.map(|text| (FieldPath::of_keys(&[field, key]), text)));
         }
     }
     found
@@ -123,7 +123,7 @@ pub fn references(object: &Object) -> Vec<Reference> {
     if marked.is_empty() {
         return Vec::new();
     }
-    let reference = |(path, text): (Path, String)| {
+    let reference = |(path, text): (FieldPath, String)| {
         let variable = variable_of(&text).filter(|name| marked.contains(name))?;
         let variable = variable.to_owned();
         Some(Reference { variable, path })
@@ -157,10 +157,12 @@ pub fn faults(object: &Object) -> Vec<String> {
     faults
 }
 
-fn identifies(path: &Path) -> bool {
+fn identifies(path: &FieldPath) -> bool {
     match path.0.as_slice() {
-        [Step::Key(key)] => key == "apiVersion" || key == "kind",
-        [_, Step::Key(key)] => path.root() == "metadata" && (key == "name" || key == "namespace"),
+        [Segment::Key(key)] => key == "apiVersion" || key == "kind",
+        [_, Segment::Key(key)] => {
+            path.root() == "metadata" && (key == "name" || key == "namespace")
+        }
         _ => false,
     }
 }

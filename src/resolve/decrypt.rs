@@ -1,0 +1,219 @@
+//! Decides what sops is asked for the encrypted objects, and explains its refusals.
+
+use std::borrow::Cow;
+
+use serde_json::Value;
+
+use super::ciphertext::{self, Plaintexts};
+use super::faults::Faults;
+use super::sops::{self, Failure, Request, Wanted};
+use crate::bundle::{Item, SourceFile};
+use crate::manifest;
+use crate::secret::is_ciphertext;
+
+/// The objects that one run of sops decrypts.
+struct Batch<'a> {
+    source: Source<'a>,
+    items: Vec<&'a Item>,
+}
+
+#[derive(PartialEq)]
+enum Source<'a> {
+    /// The file as it was encrypted.
+    Original(&'a SourceFile),
+    /// The `sops` block of objects that were written or patched in Nix. The MAC covers values in
+    /// their order in the file, which Nix does not keep.
+    Patched(&'a Value),
+}
+
+pub(super) fn is_encrypted(item: &Item) -> bool {
+    item.original.is_some() || item.object.is_encrypted()
+}
+
+fn batches<'a>(items: impl IntoIterator<Item = &'a Item>, faults: &mut Faults) -> Vec<Batch<'a>> {
+    let mut batches: Vec<Batch<'_>> = Vec::new();
+    for item in items.into_iter().filter(|item| is_encrypted(item)) {
+        let object = &item.object;
+        let namespace = object.namespace().unwrap_or_default();
+        let identity = [
+            object.api_version(),
+            object.kind(),
+            namespace,
+            object.name(),
+        ];
+        if identity.into_iter().any(is_ciphertext) {
+            faults.add(item, "its kind or name is encrypted too".into());
+            faults.remark("Encrypt only the values: sops encrypt --encrypted-regex '^(data|stringData)$' FILE");
+            continue;
+        }
+        let source = match (&item.original, object.0.get("sops")) {
+            (Some((file, _)), _) => Source::Original(file),
+            (None, block) => Source::Patched(block.unwrap_or(&Value::Null)),
+        };
+        match batches.iter_mut().find(|batch| batch.source == source) {
+            Some(batch) => batch.items.push(item),
+            None => batches.push(Batch {
+                source,
+                items: vec![item],
+            }),
+        }
+    }
+    batches
+}
+
+impl Batch<'_> {
+    /// What sops is given, and its documents.
+    fn input(&self) -> (Cow<'_, str>, Vec<Value>) {
+        match self.source {
+            Source::Original(file) => {
+                // If the file cannot be read, its values are reported as not decrypted.
+                let documents = manifest::read_values(&file.name, file.text.as_bytes());
+                (file.text.as_str().into(), documents.unwrap_or_default())
+            }
+            Source::Patched(block) => {
+                let objects: Vec<_> = self.items.iter().map(|item| &item.object).collect();
+                let document = ciphertext::extract(&objects, block);
+                (document.to_string().into(), vec![document])
+            }
+        }
+    }
+
+    fn is_original(&self) -> bool {
+        matches!(self.source, Source::Original(_))
+    }
+
+    fn blame(&self, failure: &Failure, faults: &mut Faults) {
+        let subject = match self.source {
+            Source::Original(file) => &file.name,
+            Source::Patched(_) => "it",
+        };
+        let (fault, remark) = match failure {
+            Failure::NotStarted(error) => ("it is encrypted".into(), format!("{error:#}")),
+            Failure::NoKey(said) => (
+                format!("no key at hand decrypts {subject}"),
+                format!(
+                    "Give sops a key, as with SOPS_AGE_KEY_FILE. It said:\n{}",
+                    indented(said)
+                ),
+            ),
+            Failure::MacMismatch => (
+                format!("{subject} was changed after it was encrypted: its MAC does not match"),
+                CHANGE_WITH_SOPS.into(),
+            ),
+            Failure::BadValue => (
+                format!("{subject} has a value that was altered, renamed, or added in clear"),
+                CHANGE_WITH_SOPS.into(),
+            ),
+            Failure::Other(said) => (
+                format!("sops cannot decrypt {subject}"),
+                format!("sops said:\n{}", indented(said)),
+            ),
+        };
+        for item in &self.items {
+            faults.add(item, fault.clone());
+        }
+        faults.remark(&remark);
+    }
+}
+
+const CHANGE_WITH_SOPS: &str =
+    "Restore the encrypted file, and change it only with `sops edit FILE`.";
+
+fn indented(text: &str) -> String {
+    let lines = text.lines().filter(|line| !line.trim().is_empty());
+    lines
+        .map(|l| format!("  {l}"))
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+/// The plaintext of every encrypted value of `items`, from one run of sops for each file.
+pub(super) fn decrypt(items: &[Item], faults: &mut Faults, notes: &mut Vec<String>) -> Plaintexts {
+    let batches = batches(items, faults);
+    let inputs: Vec<_> = batches.iter().map(Batch::input).collect();
+    let requests: Vec<_> = (batches.iter().zip(&inputs))
+        .map(|(batch, (text, documents))| Request {
+            text,
+            output: if documents.len() == 1 {
+                Wanted::Json
+            } else {
+                Wanted::Yaml
+            },
+            check_mac: batch.is_original(),
+        })
+        .collect();
+    let answers = sops::decrypt_all(&requests);
+
+    let mut plaintexts = Plaintexts::default();
+    for ((batch, (_, before)), answer) in batches.iter().zip(&inputs).zip(answers) {
+        let plain = match answer {
+            Ok(plain) => plain,
+            Err(failure) => {
+                batch.blame(&failure, faults);
+                continue;
+            }
+        };
+        // A reader's error is dropped unseen, for it is about plaintext.
+        let after = manifest::read_values("sops", &plain).unwrap_or_default();
+        for (before, after) in before.iter().zip(&after) {
+            plaintexts.learn(before, after);
+        }
+        for item in &batch.items {
+            for path in plaintexts.lacks(&item.object) {
+                faults.add(item, format!("{path}: sops gave no value for it"));
+            }
+        }
+    }
+    notes.extend(without_mac(&batches));
+    plaintexts
+}
+
+/// Has sops verify each original file for which there is a key, and discard the plaintext.
+pub(super) fn check_macs<'a>(
+    items: impl IntoIterator<Item = &'a Item>,
+    faults: &mut Faults,
+    notes: &mut Vec<String>,
+) {
+    let mut batches = batches(items, faults);
+    notes.extend(without_mac(&batches));
+    batches.retain(Batch::is_original);
+    let files = batches.iter().filter_map(|batch| match batch.source {
+        Source::Original(file) => Some(file),
+        Source::Patched(_) => None,
+    });
+    let files: Vec<_> = files.collect();
+    let requests: Vec<_> = (files.iter())
+        .map(|file| Request {
+            text: &file.text,
+            output: Wanted::Nothing,
+            check_mac: true,
+        })
+        .collect();
+    let mut unchecked = Vec::new();
+    for ((batch, file), answer) in batches.iter().zip(files).zip(sops::decrypt_all(&requests)) {
+        match answer {
+            Ok(_) => {}
+            Err(Failure::NotStarted(_) | Failure::NoKey(_)) => unchecked.push(file.name.as_str()),
+            Err(failure) => batch.blame(&failure, faults),
+        }
+    }
+    if !unchecked.is_empty() {
+        let files = unchecked.join(", ");
+        notes.push(format!(
+            "the MAC was not checked, for want of sops or a key: {files}"
+        ));
+    }
+}
+
+fn without_mac(batches: &[Batch<'_>]) -> Option<String> {
+    let patched = batches.iter().filter(|batch| !batch.is_original());
+    let names: Vec<_> = (patched.flat_map(|batch| &batch.items))
+        .map(|item| item.object.identity().to_string())
+        .collect();
+    (!names.is_empty()).then(|| {
+        format!(
+            "the MAC cannot be checked for encrypted objects that were written or patched in Nix: {}",
+            names.join(", ")
+        )
+    })
+}

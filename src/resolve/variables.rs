@@ -1,0 +1,129 @@
+//! Gets the ConfigMaps and Secrets of `substituteFrom`, and follows secret variables into fields.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Context, Result};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use serde_json::{Map, Value};
+
+use super::ciphertext::Plaintexts;
+use super::{Live, decrypt, seeds, stand_in};
+use crate::bundle::{Bundle, Item, Settings, SubstituteFrom};
+use crate::manifest::{FieldPath, Object};
+use crate::secret::{self};
+use crate::substitute;
+
+fn is_named_by(item: &Item, source: &SubstituteFrom) -> bool {
+    let object = &item.object;
+    (object.group(), object.kind(), object.name()) == ("", &source.kind, &source.name)
+        && object.namespace() == source.namespace.as_deref()
+}
+
+/// Each source as it will be once `items` are applied, so that a first apply can bring its own
+/// sources, and a change to one takes a single apply.
+pub(super) async fn on_cluster(
+    settings: &Settings,
+    items: &[Item],
+    plaintexts: &Plaintexts,
+    live: &impl Live,
+) -> Result<Vec<Object>> {
+    let mut found = Vec::new();
+    for source in substitute::sources(settings, items) {
+        let SubstituteFrom { kind, name, .. } = &source;
+        let current = live
+            .get("v1", kind, source.namespace.as_deref(), name)
+            .await;
+        let current = current
+            .with_context(|| format!("cannot read the {kind} \"{name}\" of `substituteFrom`"))?;
+        let declared = items.iter().find(|item| is_named_by(item, &source));
+        let declared = declared.filter(|item| !needs_sources_itself(settings, item));
+        found.extend(match declared {
+            Some(item) => Some(laid_over(item, plaintexts, current)),
+            None => current,
+        });
+    }
+    found.iter().for_each(secret::remember_object);
+    Ok(found)
+}
+
+fn needs_sources_itself(settings: &Settings, item: &Item) -> bool {
+    let expressions = FieldPath::of_strings(&item.object, |text| text.contains("${"));
+    substitute::deferred(settings, item) && !expressions.is_empty()
+}
+
+fn laid_over(item: &Item, plaintexts: &Plaintexts, current: Option<Object>) -> Object {
+    let mut object = item.object.clone();
+    let mut secret_fields = Vec::new();
+    if decrypt::is_encrypted(item) {
+        secret_fields.extend(plaintexts.fill(&mut object));
+    }
+    secret_fields.extend(seeds::fill_from_environment(&mut object));
+    let mut data = current.map(|mut c| take_data(&mut c)).unwrap_or_default();
+    data.extend(take_data(&mut object));
+    object.0.insert("data".into(), data.into());
+    secret::mark(&mut object, &secret_fields);
+    object
+}
+
+/// The entries that have a value, as the server stores them.
+fn take_data(object: &mut Object) -> Map<String, Value> {
+    let mut take = |field| match object.0.shift_remove(field) {
+        Some(Value::Object(entries)) => entries,
+        _ => Map::new(),
+    };
+    let mut data = take("data");
+    data.retain(|_, value| !value.is_null());
+    for (key, value) in take("stringData") {
+        if let Value::String(text) = value {
+            data.insert(key, STANDARD.encode(text).into());
+        }
+    }
+    data
+}
+
+/// The sources that the configuration or its prerequisites declare, with stand-ins for secrets.
+pub(super) fn in_configuration(bundle: &Bundle, items: &[Item]) -> Vec<Object> {
+    let declared = |source: SubstituteFrom| {
+        let mut known = bundle.items.iter().chain(&bundle.prerequisites);
+        let item = known.find(|item| is_named_by(item, &source))?;
+        let mut object = item.object.clone();
+        Plaintexts::default().fill(&mut object);
+        stand_in::for_seeds(&mut object);
+        Some(object)
+    };
+    let sources = substitute::sources(&bundle.settings, items).into_iter();
+    sources.filter_map(declared).collect()
+}
+
+/// The variables of `sources` whose values are secret.
+pub(super) fn secret_names(sources: &[Object]) -> BTreeSet<String> {
+    let mut names = BTreeSet::new();
+    for source in sources {
+        let mut masked = source.clone();
+        secret::mask_object(&mut masked);
+        let maps = ["data", "stringData"].map(|field| masked.0.get(field)?.as_object());
+        let entries = maps.into_iter().flatten().flatten();
+        let hidden = entries.filter(|(_, value)| *value == secret::HIDDEN);
+        names.extend(hidden.map(|(name, _)| name.clone()));
+    }
+    names
+}
+
+/// The fields of `item` with an expression that reads one of `variables`. The whole field is then
+/// secret, for `${password^^}` or `${password:0:4}` leave nothing to search for.
+pub(super) fn fields_using(item: &Item, variables: &BTreeSet<String>) -> Vec<FieldPath> {
+    if variables.is_empty() || !item.substitute {
+        return Vec::new();
+    }
+    let reads_one = |text: &str| {
+        text.split("${").skip(1).any(|expression| {
+            let ends_a_name = |c: char| !c.is_ascii_alphanumeric() && c != '_';
+            let name = expression.trim_start_matches('#').split(ends_a_name).next();
+            name.is_some_and(|name| variables.contains(name))
+        })
+    };
+    let mut stamped = item.clone();
+    stamped.apply_stamp();
+    FieldPath::of_strings(&stamped.object, reads_one)
+}
