@@ -5,6 +5,7 @@ mod filter;
 mod import;
 mod output;
 mod substitute;
+mod tofu_mirror;
 mod tree;
 mod write;
 mod yaml;
@@ -39,6 +40,8 @@ enum Step {
     Substitute(substitute::Args),
     /// Write the deploy branch's files into a folder
     Tree(tree::Args),
+    /// Check and unpack OpenTofu providers into a mirror, for a `tofu init` with no network
+    TofuMirror(tofu_mirror::Args),
     /// Copy one file, for derivations that have no shell
     #[command(hide = true)]
     Write(write::Args),
@@ -53,6 +56,7 @@ fn run(step: Step) -> Result<ExitCode> {
         Step::Diff(args) => args.run(),
         Step::Substitute(args) => args.run(),
         Step::Tree(args) => args.run(),
+        Step::TofuMirror(args) => args.run(),
         Step::Write(args) => args.run(),
     }
 }

@@ -4,6 +4,7 @@ mod console;
 mod git;
 mod manual;
 mod pin;
+mod tofu;
 
 use std::process::ExitCode;
 
@@ -35,6 +36,9 @@ enum Verb {
     /// Commit the files of an earlier deploy again
     Rollback(git::rollback::Args),
 
+    /// Run OpenTofu on a unit of class "tf"
+    Tofu(tofu::Args),
+
     /// Find the version and hash that pin a download
     Pin(pin::Args),
 
@@ -54,6 +58,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Verb::Commit(args) => args.run(source),
         Verb::Deploy(args) => args.run(source),
         Verb::Rollback(args) => args.run(source),
+        Verb::Tofu(args) => args.run(source),
         Verb::Pin(args) => args.run(),
         Verb::Completions(args) => args.run(),
         Verb::Man(args) => args.run(),

@@ -1,0 +1,162 @@
+//! Where a unit's state lives, and what a local state file lists.
+
+use std::path::{Path, PathBuf};
+use std::{env, fmt, fs, io};
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::tofu::Address;
+
+#[derive(Debug, PartialEq)]
+pub(super) enum Location {
+    Local(PathBuf),
+    /// The backend's kind. Its settings can hold credentials, and are never shown.
+    Backend(String),
+}
+
+impl Location {
+    /// For `config`, run in `folder`.
+    pub(super) fn of(config: &Value, folder: &Path) -> Self {
+        let chosen = env::var("TF_WORKSPACE")
+            .ok()
+            .filter(|name| !name.is_empty());
+        let selected = || fs::read_to_string(folder.join(".terraform/environment")).ok();
+        let workspace = chosen.or_else(selected);
+        Self::in_workspace(config, folder, workspace.as_deref().unwrap_or("default"))
+    }
+
+    fn in_workspace(config: &Value, folder: &Path, workspace: &str) -> Self {
+        let terraform = block(config, "terraform");
+        if terraform.and_then(|t| block(t, "cloud")).is_some() {
+            return Self::Backend("cloud".into());
+        }
+        let backend = terraform.and_then(|t| block(t, "backend"));
+        let kind = (backend.and_then(Value::as_object)).and_then(|kinds| kinds.keys().next());
+        if let Some(kind) = kind.filter(|kind| *kind != "local") {
+            return Self::Backend(kind.clone());
+        }
+        let local = backend.and_then(|backend| block(backend, "local"));
+        let setting = |key| local?.get(key)?.as_str();
+        let file = match workspace.trim() {
+            "default" => setting("path").unwrap_or("terraform.tfstate").into(),
+            name => {
+                let workspaces = setting("workspace_dir").unwrap_or("terraform.tfstate.d");
+                format!("{workspaces}/{name}/terraform.tfstate")
+            }
+        };
+        Self::Local(folder.join(file))
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Local(file) => write!(f, "state is in the local file {}", file.display()),
+            Self::Backend(kind) => write!(f, "state is in the {kind} backend"),
+        }
+    }
+}
+
+/// In JSON, a block is an object or a list of them.
+fn block<'a>(parent: &'a Value, key: &str) -> Option<&'a Value> {
+    match parent.get(key)? {
+        Value::Array(blocks) => blocks.first(),
+        block => Some(block),
+    }
+}
+
+#[derive(Deserialize)]
+struct State {
+    resources: Vec<Resource>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Resource {
+    module: Option<String>,
+    mode: String,
+    #[serde(rename = "type")]
+    kind: String,
+    name: String,
+    /// `provider["registry.opentofu.org/hashicorp/random"]`
+    #[serde(default)]
+    provider: String,
+}
+
+impl Resource {
+    pub(super) fn belongs_to(&self, provider: &Address) -> bool {
+        self.provider.contains(&format!("\"{provider}\""))
+    }
+
+    pub(super) fn is_managed(&self) -> bool {
+        self.mode == "managed"
+    }
+}
+
+impl fmt::Display for Resource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(module) = &self.module {
+            write!(f, "{module}.")?;
+        }
+        if !self.is_managed() {
+            write!(f, "{}.", self.mode)?;
+        }
+        write!(f, "{}.{}", self.kind, self.name)
+    }
+}
+
+/// What a state file lists: nothing if there is no file, and `None` if it cannot be read, as when
+/// it is encrypted.
+pub(super) fn resources(file: &Path) -> Option<Vec<Resource>> {
+    match fs::read(file) {
+        Ok(json) if json.is_empty() => Some(Vec::new()),
+        Ok(json) => Some(serde_json::from_slice::<State>(&json).ok()?.resources),
+        Err(error) => (error.kind() == io::ErrorKind::NotFound).then(Vec::new),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn location(terraform: Value, workspace: &str) -> Location {
+        let config = json!({ "terraform": terraform });
+        Location::in_workspace(&config, Path::new("unit"), workspace)
+    }
+
+    #[test]
+    fn a_backend_is_found_in_each_form_that_json_allows() {
+        for (terraform, kind) in [
+            (json!({ "backend": { "s3": {} } }), "s3"),
+            (json!({ "backend": [{ "gcs": [{}] }] }), "gcs"),
+            (json!([{ "cloud": {} }]), "cloud"),
+        ] {
+            let expected = Location::Backend(kind.into());
+            assert_eq!(location(terraform, "default"), expected);
+        }
+    }
+
+    #[test]
+    fn a_local_file_follows_the_backends_path_and_the_workspace() {
+        let local = |settings| json!({ "backend": { "local": settings } });
+        for (terraform, workspace, file) in [
+            (json!({}), "default", "unit/terraform.tfstate"),
+            (local(json!({ "path": "/srv/a" })), "default", "/srv/a"),
+            (local(json!([{ "path": "a" }])), "default", "unit/a"),
+            (
+                json!({}),
+                "blue",
+                "unit/terraform.tfstate.d/blue/terraform.tfstate",
+            ),
+            (
+                local(json!({ "path": "a", "workspace_dir": "w" })),
+                "blue",
+                "unit/w/blue/terraform.tfstate",
+            ),
+        ] {
+            assert_eq!(location(terraform, workspace), Location::Local(file.into()));
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! A unit's working directory: private, ignored by git, and initialised for its configuration.
+
+use std::fs::{self, DirBuilder, File, Permissions};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, io};
+
+use anyhow::{Context, Result, bail};
+use rustix::fs::{FlockOperation, flock};
+use serde::Deserialize;
+
+use super::state::{self, Location};
+use super::{Event, init};
+use crate::atomic;
+use crate::bundle::{Class, Settings};
+use crate::tofu::files;
+
+/// Under the current folder.
+pub(super) const ROOT: &str = ".ekn/tofu";
+/// Holds the `ekn.environment` that last ran here.
+const ENVIRONMENT_FILE: &str = ".ekn-environment";
+const IN_USE_FILE: &str = ".ekn-in-use";
+
+/// `tofu.run` of a unit in the bundle.
+#[derive(Deserialize)]
+pub(super) struct Programs {
+    pub(super) tofu: PathBuf,
+    pub(super) mirror: PathBuf,
+    /// Folders of programs that the providers run.
+    #[serde(default)]
+    path: Vec<PathBuf>,
+}
+
+pub(super) struct Workdir {
+    pub(super) unit: String,
+    pub(super) folder: PathBuf,
+    pub(super) programs: Programs,
+    /// The text of `config.tf.json`.
+    pub(super) config: String,
+    pub(super) state: Location,
+    /// Locked, so that no other run changes the folder under this one.
+    in_use: File,
+}
+
+impl Workdir {
+    /// Says where the unit's state is, and makes its folder ready for any `tofu` command.
+    pub(super) fn open(settings: &Settings, name: &str, report: &dyn Fn(Event)) -> Result<Self> {
+        settings.with_dependencies(&[name.to_owned()], Class::Tf)?;
+        let unit = settings.unit(name)?;
+        let config = files::part(unit, "/files/config")?;
+        let programs = Programs::deserialize(files::part(unit, "/run")?)
+            .with_context(|| format!("the bundle's `tofu.run` of \"{name}\" is malformed"))?;
+
+        let folder = create(name)?;
+        let in_use = folder.join(IN_USE_FILE);
+        let workdir = Self {
+            unit: name.to_owned(),
+            state: Location::of(config, &folder),
+            config: files::render(config),
+            in_use: File::create(&in_use)
+                .with_context(|| format!("cannot write {}", in_use.display()))?,
+            folder,
+            programs,
+        };
+        report(Event::Note(format!("{name}: {}", workdir.state)));
+
+        workdir.lock(FlockOperation::NonBlockingLockShared)?;
+        workdir.claim(settings.environment(Some(name)))?;
+        if !init::is_done(&workdir) {
+            workdir.lock(FlockOperation::NonBlockingLockExclusive)?;
+            if let Location::Local(file) = &workdir.state
+                && !file.exists()
+            {
+                report(Event::Note(format!(
+                    "{name}: that file does not exist yet; to adopt an existing state, copy it there"
+                )));
+            }
+            report(Event::Note(format!("{name}: tofu init")));
+            init::run(&workdir)?;
+            workdir.lock(FlockOperation::NonBlockingLockShared)?;
+        }
+        Ok(workdir)
+    }
+
+    /// The unit's `tofu`, in its folder, with the user's environment.
+    pub(super) fn tofu(&self) -> Command {
+        let mut command = Command::new(&self.programs.tofu);
+        // One data folder for all units would hand each the backend of the last.
+        command.current_dir(&self.folder).env_remove("TF_DATA_DIR");
+        if !self.programs.path.is_empty() {
+            let own = env::var_os("PATH").unwrap_or_default();
+            let folders = self.programs.path.iter().cloned();
+            if let Ok(path) = env::join_paths(folders.chain(env::split_paths(&own))) {
+                command.env("PATH", path);
+            }
+        }
+        // The kubernetes and helm providers read this variable, and not KUBECONFIG.
+        if env::var_os("KUBE_CONFIG_PATH").is_none()
+            && let Some(kubeconfig) = single_kubeconfig()
+        {
+            command.env("KUBE_CONFIG_PATH", kubeconfig);
+        }
+        command
+    }
+
+    fn lock(&self, operation: FlockOperation) -> Result<()> {
+        match flock(&self.in_use, operation) {
+            Err(rustix::io::Errno::WOULDBLOCK) => bail!(
+                "another run is using {}\n  Wait for it to end, and run this again.",
+                self.folder.display()
+            ),
+            // A filesystem without locks is left to OpenTofu's own lock on the state.
+            _ => Ok(()),
+        }
+    }
+
+    /// Two configurations in one repository may each have a unit of this name. Applying one over
+    /// the other's state would destroy what the other built.
+    fn claim(&self, environment: Option<&str>) -> Result<()> {
+        let Some(environment) = environment else {
+            return Ok(());
+        };
+        let record = self.folder.join(ENVIRONMENT_FILE);
+        let owner = fs::read_to_string(&record).ok();
+        if owner.as_deref() == Some(environment) {
+            return Ok(());
+        }
+        if let (Some(owner), Location::Local(file)) = (owner, &self.state)
+            && state::resources(file).is_none_or(|resources| !resources.is_empty())
+        {
+            bail!(
+                "{} holds the state of the environment \"{owner}\", and this is \"{environment}\"\n  \
+                 Run each environment from a folder of its own, or give their units different names.\n  \
+                 If you only renamed the environment, delete {}.",
+                file.display(),
+                record.display()
+            );
+        }
+        atomic::write(&record, environment.as_bytes())
+    }
+}
+
+/// Makes the unit's folder, after shutting git and other users out of it.
+fn create(name: &str) -> Result<PathBuf> {
+    if matches!(name, "" | "." | "..") || name.contains(['/', '\0']) {
+        bail!(
+            "the unit name {name:?} cannot be the name of a folder in {ROOT}\n  Rename the unit."
+        );
+    }
+    let root = Path::new(ROOT);
+    let folder = root.join(name);
+    let ignore = root.with_file_name(".gitignore");
+    let prepare = || -> io::Result<()> {
+        let mut builder = DirBuilder::new();
+        builder.recursive(true).mode(0o700).create(&folder)?;
+        // They may be older than this run, and OpenTofu writes state readable by all.
+        fs::set_permissions(root, Permissions::from_mode(0o700))?;
+        fs::set_permissions(&folder, Permissions::from_mode(0o700))
+    };
+    prepare().with_context(|| format!("cannot create {}", folder.display()))?;
+    let rules = fs::read_to_string(&ignore).unwrap_or_default();
+    if !rules.lines().any(|rule| rule == "*") {
+        atomic::write(&ignore, format!("*\n{rules}").as_bytes())?;
+    }
+    Ok(folder)
+}
+
+/// KUBECONFIG, if it names one file. Absolute, since `tofu` runs in another folder.
+fn single_kubeconfig() -> Option<PathBuf> {
+    let value = env::var_os("KUBECONFIG")?;
+    match &env::split_paths(&value).collect::<Vec<_>>()[..] {
+        [file] => std::path::absolute(file).ok(),
+        _ => None,
+    }
+}
