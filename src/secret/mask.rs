@@ -79,11 +79,12 @@ fn is_a_copy(key: &str, value: &Value) -> bool {
 /// What a server said about `object`, without any of the object's secret values, however short.
 pub fn mask_message(object: &Object, message: &str) -> String {
     let values = secret_values(object);
-    if values.is_empty() {
+    // A Pod whose secret field was just removed has none left to tell by.
+    if values.is_empty() && object.kind() != "Pod" {
         return scrub(message);
     }
-    // A refused change to a Pod comes with a diff, which has the live values too.
-    let diff = ["\n@@ ", "\n  core.PodSpec{", "\n\u{a0}\u{a0}core.PodSpec{"];
+    // A refused change can come with a diff, which has the live values too.
+    let diff = ["\n@@ ", "\n  core.", "\n\u{a0}\u{a0}core."];
     let end = diff.iter().filter_map(|start| message.find(start)).min();
     let message = &message[..end.unwrap_or(message.len())];
 

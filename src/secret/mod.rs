@@ -33,6 +33,19 @@ pub fn admit(items: &[Item]) -> Result<()> {
     seed::refuse_unmarked(items)
 }
 
+/// Names a credential that a file holds in clear: a seed's value, or a key that decrypts SOPS files.
+pub fn credential_in(file: &[u8]) -> Option<String> {
+    const AGE_KEY: &[u8] = b"AGE-SECRET-KEY-1";
+    let has_a_key = memchr::memmem::find_iter(file, AGE_KEY).any(|at| {
+        let key = file[at + AGE_KEY.len()..].get(..58);
+        key.is_some_and(|key| key.iter().all(u8::is_ascii_alphanumeric))
+    });
+    if has_a_key {
+        return Some("an age private key".into());
+    }
+    seed::variable_in(file).map(|variable| format!("the value of {variable}"))
+}
+
 /// Whether `text` is a value as SOPS encrypts it.
 pub fn is_ciphertext(text: &str) -> bool {
     text.starts_with("ENC[AES256_GCM,") && text.ends_with(']')

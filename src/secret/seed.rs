@@ -9,7 +9,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 use anyhow::{Result, bail};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use memchr::memmem::Finder;
+use memchr::memmem::{self, Finder};
 use serde_json::Value;
 
 use super::{Sensitive, is_secret};
@@ -72,6 +72,17 @@ pub(super) fn remember_variables(object: &Object) {
             value(variable);
         }
     }
+}
+
+/// A seed variable whose value is in `bytes`, and could not be there by chance.
+pub(super) fn variable_in(bytes: &[u8]) -> Option<String> {
+    let is_there = |variable: &&String| {
+        let value = env::var(variable).unwrap_or_default();
+        let value = value.trim();
+        memmem::find(bytes, value.as_bytes()).is_some() && super::scrub(value) == super::HIDDEN
+    };
+    let variables = VARIABLES.lock().unwrap_or_else(PoisonError::into_inner);
+    variables.iter().find(is_there).cloned()
 }
 
 /// Takes the seed variables out of a child's environment, but for those that start with one of
