@@ -1,0 +1,76 @@
+# Turns what an import read into definitions for the modules.
+{
+  lib,
+  kinds,
+  merge,
+}:
+{
+  # How messages name the import.
+  label,
+  # What ./read.nix gave.
+  result,
+  transformers ? [ ],
+  overrides ? [ ],
+  crdSplit ? true,
+  deploymentUnit ? null,
+  substitute ? true,
+  # A Namespace to add, unless null.
+  namespace ? null,
+}:
+let
+  inherit (builtins) mapAttrs;
+  file = import ./file.nix { inherit lib kinds merge; } label;
+
+  objects = lib.pipe result.objects (map map overrides ++ transformers);
+  filed = file objects;
+  # The merge skips an object that still equals its original: that holds no marker.
+  originals =
+    if overrides == [ ] && transformers == [ ] then
+      filed
+    else
+      file (builtins.filter (object: object ? metadata.name) result.objects);
+
+  defaults = { inherit deploymentUnit substitute; };
+  mark =
+    namespace: key: name: object:
+    let
+      original = builtins.tryEval (originals.${namespace}.${key}.${name} or null);
+    in
+    object
+    // {
+      ekn = object.ekn or { } // {
+        imported = {
+          inherit label defaults;
+          original = if original.success then original.value else null;
+          exempt = crdSplit && key == "CustomResourceDefinition";
+        };
+      };
+    };
+  marked = mapAttrs (namespace: mapAttrs (key: mapAttrs (mark namespace key))) filed;
+
+  # An ordinary definition, so that releases can share a Namespace.
+  added.none.Namespace.${namespace} = lib.optionalAttrs (deploymentUnit != null) {
+    ekn.deploymentUnit = lib.mkDefault deploymentUnit;
+  };
+  addsNamespace = namespace != null && !filed ? none.Namespace.${namespace};
+
+  declared = kinds.declaredBy (
+    map (crd: merge.resolve [ ] label (removeAttrs crd [ "ekn" ])) (
+      builtins.filter (object: object.kind == "CustomResourceDefinition") objects
+    )
+  );
+  ambiguous = lib.filterAttrs (_: namesakes: builtins.length namesakes > 1) (
+    builtins.groupBy (each: each.kind) declared
+  );
+in
+{
+  kubernetes = {
+    resources = if addsNamespace then lib.recursiveUpdate marked added else marked;
+    crds = [ ];
+    apiMappings = mapAttrs (_: lib.mkDefault) (
+      removeAttrs (kinds.mappingsOf declared) (builtins.attrNames ambiguous)
+    );
+    inherit (result) encryptedFiles;
+  };
+  inherit (result) warnings;
+}

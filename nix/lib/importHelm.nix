@@ -1,0 +1,54 @@
+# importHelm :: { name; chart; … } -> definitions
+# The objects of a Helm release, for `config` or `mkMerge`. The arguments are those of `helm.releases.<name>`.
+{
+  imports,
+  merge,
+  programs,
+  ...
+}:
+{
+  name,
+  chart,
+  namespace ? null,
+  values ? { },
+  kubeVersion ? null,
+  includeCRDs ? false,
+  noHooks ? false,
+  apiVersions ? [ ],
+  fillNamespace ? true,
+  onUnstable ? "warn",
+  helmPackage ? programs.helm,
+  transformers ? [ ],
+  overrides ? [ ],
+  crdSplit ? true,
+  deploymentUnit ? null,
+  substitute ? false,
+}:
+let
+  release = imports.helm {
+    inherit
+      name
+      chart
+      namespace
+      kubeVersion
+      includeCRDs
+      noHooks
+      apiVersions
+      fillNamespace
+      onUnstable
+      ;
+    values = merge.resolve [ "values" ] "chart \"${name}\"" values;
+    helm = helmPackage;
+  };
+in
+imports.fragment {
+  inherit (release) label result;
+  inherit
+    namespace
+    transformers
+    overrides
+    crdSplit
+    deploymentUnit
+    substitute
+    ;
+}

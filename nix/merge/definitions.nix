@@ -1,0 +1,148 @@
+# Decides which definitions of one place count, with the module system's meaning.
+#
+# A definition is `{ file; value; }`. Two more fields pass down to everything inside it:
+#   data       imported, so nothing in it is a marker
+#   displaced  it pushed other definitions out by its priority
+{ lib, messages }:
+let
+  inherit (builtins)
+    all
+    any
+    attrNames
+    concatMap
+    filter
+    foldl'
+    isBool
+    length
+    mapAttrs
+    partition
+    zipAttrsWith
+    ;
+  inherit (lib.modules) defaultOrderPriority defaultOverridePriority;
+  inherit (messages) refuse;
+
+  # The marker that a definition is wrapped in, or null.
+  markerOf = def: if def ? data then null else def.value._type or null;
+  unmarked = def: def ? data || !(def.value ? _type);
+  is = marker: def: markerOf def == marker;
+  unwrap = def: def // { value = def.value.content; };
+
+  priorityOf = def: if is "override" def then def.value.priority else defaultOverridePriority;
+
+  # Opens `mkMerge`, `mkIf` and `mkDefinition`.
+  discharge =
+    loc: def:
+    let
+      marker = markerOf def;
+    in
+    if marker == null then
+      [ def ]
+    else if marker == "merge" then
+      concatMap (value: discharge loc (def // { inherit value; })) def.value.contents
+    else if marker == "if" then
+      if !isBool def.value.condition then
+        refuse loc [
+          (def // { value = def.value.condition; })
+        ] "has a `mkIf` whose condition is not a Boolean." "Give it `true` or `false`."
+      else if def.value.condition then
+        discharge loc (unwrap def)
+      else
+        [ ]
+    else if marker == "definition" then
+      discharge loc (def // { inherit (def.value) file value; })
+    else
+      [ def ];
+
+  # Opens `mkIfExists` where an ordinary definition stands beside it, and drops it elsewhere.
+  admit =
+    loc: defs:
+    let
+      conditional = filter (is "ifExists") defs;
+    in
+    if conditional == [ ] then
+      defs
+    else if length conditional < length defs then
+      admit loc (concatMap (def: if is "ifExists" def then discharge loc (unwrap def) else [ def ]) defs)
+    else if any (def: def ? displaced) defs then
+      refusePriority loc defs
+    else
+      [ ];
+
+  refusePriority =
+    loc: defs:
+    refuse loc defs
+      "has `mkIfExists` inside a priority such as `mkForce`, which would discard what it is to patch."
+      "Put the priority inside instead: `lib.mkIfExists { field = lib.mkForce value; }`.";
+
+  candidates = loc: defs: admit loc (concatMap (discharge loc) defs);
+
+  # Keeps the best priority. What loses is never evaluated.
+  choose =
+    loc: defs:
+    let
+      best = foldl' (least: def: lib.min least (priorityOf def)) (priorityOf (builtins.head defs)) defs;
+      contest = partition (def: priorityOf def == best) defs;
+      open =
+        def:
+        if !is "override" def then
+          [ def ]
+        else
+          let
+            inner = discharge loc (
+              unwrap def // lib.optionalAttrs (contest.wrong != [ ]) { displaced = true; }
+            );
+          in
+          if any (is "ifExists") inner then refusePriority loc inner else inner;
+      winners = concatMap open contest.right;
+    in
+    if !any (is "override") defs then
+      defs
+    else
+      choose loc (if winners == [ ] then contest.wrong else winners);
+
+  arrange =
+    loc: defs:
+    if any (is "order") defs then
+      concatMap (def: if is "order" def then settle loc [ (unwrap def) ] else [ def ]) (
+        lib.sortOn (def: if is "order" def then def.value.priority else defaultOrderPriority) defs
+      )
+    else
+      defs;
+
+  # settle :: location -> [definition] -> [definition]
+  # The definitions that count, in order and unwrapped. None means that the place does not exist.
+  settle =
+    loc: defs: if all unmarked defs then defs else arrange loc (choose loc (candidates loc defs));
+
+  # What definitions of an attribute set say about each key, before any is settled.
+  byKey =
+    defs:
+    zipAttrsWith (_: inner: inner) (
+      map (def: mapAttrs (_: value: def // { inherit value; }) def.value) defs
+    );
+
+  # The settled definitions of each key that exists.
+  members =
+    loc: defs:
+    let
+      settled = mapAttrs (key: settle (loc ++ [ key ])) (byKey defs);
+    in
+    removeAttrs settled (filter (key: settled.${key} == [ ]) (attrNames settled));
+
+  # An attribute set that stands for a map, and not for a string as a package does.
+  isMap = value: builtins.isAttrs value && !(value ? outPath || value ? __toString);
+in
+{
+  inherit
+    byKey
+    candidates
+    discharge
+    is
+    isMap
+    markerOf
+    members
+    priorityOf
+    settle
+    unwrap
+    ;
+}

@@ -1,0 +1,65 @@
+# Finds every definition of one field, winners and losers, for `ekn explain`.
+{
+  lib,
+  definitions,
+  lists,
+}:
+let
+  inherit (builtins) concatMap filter;
+  inherit (definitions) is isMap priorityOf;
+
+  # Follows `step`, a key or an index or an element's name, into settled definitions.
+  descend =
+    loc: step: defs:
+    let
+      elements = lists.elements loc defs;
+      index = if builtins.match "0|[1-9][0-9]*" step != null then builtins.fromJSON step else null;
+      byIndex = lib.optional (index != null && index < builtins.length elements) (
+        builtins.elemAt elements index
+      );
+      byName = filter (each: lists.nameOf loc each == step) elements;
+    in
+    if defs != [ ] && builtins.all lists.isList defs then
+      concatMap (each: each.raw) (lib.take 1 (byName ++ byIndex))
+    else
+      (definitions.byKey (filter (def: isMap def.value) defs)).${step} or [ ];
+
+  # The candidates for a place, split by who wins there. Each remembers the priority that decided.
+  contest =
+    loc: raw:
+    let
+      candidates = definitions.candidates loc raw;
+      best = builtins.foldl' lib.min 9999 (map priorityOf candidates);
+      noted = def: if is "override" def then def // { priority = priorityOf def; } else def;
+    in
+    builtins.partition (def: priorityOf def == best) (map noted candidates);
+
+  follow =
+    won: loc: path: raw:
+    let
+      split = contest loc raw;
+      next =
+        wins: defs:
+        let
+          settled = definitions.settle loc defs;
+          step = builtins.head path;
+        in
+        if path == [ ] then
+          map (def: {
+            inherit def;
+            won = wins;
+          }) settled
+        else
+          follow wins (loc ++ [ step ]) (builtins.tail path) (descend loc step settled);
+      # A loser is never evaluated by a render, so it may well throw.
+      lost =
+        def:
+        let
+          found = next false [ def ];
+        in
+        if (builtins.tryEval (builtins.length found)).success then found else [ ];
+    in
+    next won split.right ++ concatMap lost split.wrong;
+in
+# location -> path -> [definition] -> [ { def; won; } ], where `def.priority` is set unless it is normal
+follow true

@@ -1,0 +1,157 @@
+# The lazy merge of JSON values. It does real work only where two definitions meet or a marker
+# stands; everything else is one cheap pass, and imported data is not visited at all.
+{
+  lib,
+  messages,
+  definitions,
+  lists,
+}:
+let
+  inherit (builtins)
+    all
+    any
+    attrValues
+    elemAt
+    head
+    isAttrs
+    isFunction
+    isList
+    isString
+    length
+    mapAttrs
+    ;
+  inherit (definitions)
+    is
+    isMap
+    members
+    settle
+    ;
+  inherit (messages) refuse showLocation;
+
+  hasMarker = value: value ? _type;
+
+  # The hot path: a value with one definition and no marker of its own. To keep it cheap, the way
+  # down is a chain of `[ up key ]` pairs ending in `{ loc; def; }`, read only on a slow path.
+  walk =
+    up: key: value:
+    if isAttrs value then
+      if value ? outPath || value ? __toString || all isString (attrValues value) then
+        value
+      else if any hasMarker (attrValues value) then
+        leave up key value mergeAll
+      else
+        mapAttrs (walk [
+          up
+          key
+        ]) value
+    else if isList value then
+      if all isString value then
+        value
+      else if any hasMarker value then
+        leave up key value mergeAll
+      else
+        map (walk [ up key ] null) value
+    else if isFunction value then
+      leave up key value refuseFunction
+    else
+      value;
+
+  leave =
+    up: key: value: next:
+    let
+      root = link: if isList link then root (head link) else link;
+      path = link: if isList link then path (head link) ++ [ (elemAt link 1) ] else link.loc;
+      # The root's own key is `false`: its location is already whole.
+      loc = builtins.filter (step: step != false) (path up ++ [ key ]);
+    in
+    next loc [ ((root up).def // { inherit value; }) ];
+
+  refuseFunction =
+    loc: defs:
+    refuse loc defs "is a function, which JSON cannot hold." "Give the function its missing arguments.";
+
+  # merge :: location -> [settled definition] -> value
+  merge =
+    loc: defs:
+    let
+      def = head defs;
+    in
+    if length defs != 1 then
+      mergeAll loc defs
+    else if def ? data then
+      def.value
+    else if def.value ? _type then
+      mergeAll loc defs
+    else
+      walk { inherit loc def; } false def.value;
+
+  mergeAll =
+    loc: defs:
+    let
+      first = (head defs).value;
+    in
+    if any (is "untyped") defs then
+      if length defs == 1 then
+        first.content
+      else
+        refuse loc defs "is `mkUntyped`, which allows no second definition."
+          "Replace it whole with `lib.mkForce`, or drop `mkUntyped`."
+    else if all lists.isList defs then
+      lib.imap0 (index: element: merge (loc ++ [ index ]) element.defs) (lists.elements loc defs)
+    else if any lists.isList defs then
+      refuseOverList loc defs
+    else if all (def: isMap def.value) defs then
+      mapAttrs (key: merge (loc ++ [ key ])) (members loc defs)
+    else if any (def: isFunction def.value) defs then
+      refuseFunction loc defs
+    else if all (def: def.value == first) defs then
+      first
+    else
+      refuseConflict loc defs;
+
+  refuseConflict =
+    loc: defs:
+    refuse loc defs "has conflicting values."
+      "Put `lib.mkForce` on the one that should win, or `lib.mkDefault` on the others.";
+
+  refuseOverList =
+    loc: defs:
+    let
+      over = lib.findFirst (def: isMap def.value && !lists.isList def) null defs;
+      keys = builtins.attrNames over.value;
+      marker = if all (key: builtins.match "[0-9]+" key != null) keys then "Numbered" else "Named";
+      entries = lib.concatMapStrings (key: "${lib.strings.escapeNixIdentifier key} = …; ") keys;
+    in
+    if over == null then
+      refuseConflict loc defs
+    else
+      refuse loc defs "is a list, but is also defined as an attribute set." ''
+        To patch its elements, write:
+          ${showLocation loc} = lib.mk${marker}List { ${entries}};'';
+
+  # Resolves the markers in one value.
+  resolve =
+    loc: file: value:
+    let
+      defs = settle loc [ { inherit file value; } ];
+    in
+    if defs == [ ] then null else merge loc defs;
+
+  # As `resolve`, for a map that a function made from `before`, which holds no marker. What the
+  # function left alone compares equal by pointer, and is not walked again.
+  resolveChanges =
+    loc: file: before: after:
+    if !isMap before || !isMap after || after ? _type || any hasMarker (attrValues after) then
+      resolve loc file after
+    else
+      mapAttrs (
+        key: value:
+        if isString value || before ? ${key} && before.${key} == value then
+          value
+        else
+          resolveChanges (loc ++ [ key ]) file (before.${key} or null) value
+      ) after;
+in
+{
+  inherit merge resolve resolveChanges;
+}
