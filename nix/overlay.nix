@@ -11,4 +11,8 @@ in
 binaries
 // {
   fetchHelm = import ./fetchHelm.nix programs;
+  renderChart = import ./renderChart.nix {
+    inherit (final) lib;
+    inherit programs;
+  };
 }

@@ -3,11 +3,14 @@
 #   renderChart :: { chart; name; namespace; … } -> { crds; objects; resources; }
 #
 # `crds` and `objects` are lists; `resources` is `objects` filed for `kubernetes.resources`.
-{ pkgs }:
+{ lib, programs }:
 let
-  inherit (import ./specialArgs.nix { inherit pkgs; }) ekn;
-  inherit (ekn.internal) imports;
-  fetchHelm = pkgs.fetchHelm or (pkgs.callPackage ./fetchHelm.nix { });
+  imports = import ./import {
+    inherit lib programs;
+    kinds = import ./kinds.nix;
+    merge = import ./merge { inherit lib; };
+  };
+  fetchHelm = import ./fetchHelm.nix programs;
 in
 {
   chart,
@@ -40,7 +43,7 @@ let
     includeCRDs = true;
   };
   split = builtins.partition (object: object.kind == "CustomResourceDefinition") (
-    pkgs.lib.showWarnings release.result.warnings release.result.objects
+    lib.showWarnings release.result.warnings release.result.objects
   );
 in
 {

@@ -71,6 +71,6 @@ in
       removeAttrs (kinds.mappingsOf declared) (builtins.attrNames ambiguous)
     );
     inherit (result) encryptedFiles;
+    importWarnings = result.warnings;
   };
-  inherit (result) warnings;
 }

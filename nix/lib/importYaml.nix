@@ -8,9 +8,11 @@
   crdSplit ? true,
   deploymentUnit ? null,
   substitute ? true,
+  # Whether an unquoted `${n}` takes the type of its result. Set it when `postBuild` is on.
+  typed ? false,
 }:
 imports.fragment {
-  inherit (imports.yaml { inherit src; }) label result;
+  inherit (imports.yaml { inherit src typed; }) label result;
   inherit
     transformers
     overrides

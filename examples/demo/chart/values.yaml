@@ -1,0 +1,1 @@
+memoryMegabytes: 64

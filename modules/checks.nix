@@ -1,0 +1,52 @@
+# Assertions, warnings and a place for the user's own functions, in both classes of module.
+{ config, lib, ... }:
+let
+  inherit (lib) mkOption types;
+
+  failed = map (each: each.message) (builtins.filter (each: !each.assertion) config.assertions);
+
+  # One value for the whole evaluation, so that each warning is shown once.
+  passed =
+    if failed == [ ] then
+      lib.showWarnings config.warnings true
+    else
+      throw "Failed assertions:\n${lib.concatMapStringsSep "\n" (message: "- ${message}") failed}";
+in
+{
+  options = {
+    assertions = mkOption {
+      type = types.listOf types.raw;
+      default = [ ];
+      example = [
+        {
+          assertion = false;
+          message = "The shop needs a database.";
+        }
+      ];
+      description = ''
+        Conditions that must hold for anything to be rendered, each with `assertion` and `message`.
+        They may read `kubernetes.objects`, but not `kubernetes.generated` or anything made from it.
+      '';
+    };
+
+    warnings = mkOption {
+      type = types.listOf types.str;
+      default = [ ];
+      description = "Messages to show whenever something is rendered. They may read what `assertions` may.";
+    };
+
+    lib = mkOption {
+      type = types.attrsOf types.attrs;
+      default = { };
+      description = "Sets of your own functions, for other modules to read as `config.lib.<name>`.";
+    };
+
+    internal.checked = mkOption {
+      type = types.raw;
+      internal = true;
+      description = "Returns its argument once the assertions hold and the warnings are shown.";
+    };
+  };
+
+  config.internal.checked = value: builtins.seq passed value;
+}

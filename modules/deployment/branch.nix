@@ -1,0 +1,71 @@
+# The deploy branch, and who else delivers to the cluster.
+{ lib, ... }:
+let
+  inherit (lib) mkOption types;
+
+  renamed = old: new: lib.mkRenamedOptionModule [ "gitOps" old ] [ "deployment" new ];
+in
+{
+  imports = [
+    (renamed "deployBranch" "deployBranch")
+    (renamed "enable" "enable")
+    (renamed "path" "path")
+    (renamed "sourceBranch" "sourceBranch")
+    (renamed "targets" "units")
+  ];
+
+  options.deployment = {
+    enable = mkOption {
+      type = types.bool;
+      default = false;
+      description = "Has no effect. It is accepted because easykubenix configurations set it.";
+    };
+
+    deployBranch = mkOption {
+      type = types.str;
+      example = "deploy/production";
+      description = "The branch that holds the rendered tree. Only the git verbs need it.";
+    };
+
+    sourceBranch = mkOption {
+      type = types.nullOr types.str;
+      default = null;
+      description = "A branch that gets a snapshot of the working directory with each deploy commit.";
+    };
+
+    path = mkOption {
+      type = types.str;
+      default = "./";
+      description = "The folder on the branch for objects that are routed to no unit.";
+    };
+
+    fieldManager = mkOption {
+      type = types.str;
+      default = "ekn";
+      description = "The field manager for objects of no unit, and the default for units.";
+    };
+
+    sops = mkOption {
+      type = types.nullOr (
+        types.enum [
+          "ksops"
+          "flux"
+        ]
+      );
+      default = null;
+      description = ''
+        How a kustomization lists encrypted files: through a ksops generator, or in `resources` for
+        Flux to decrypt. `null` is `"flux"` where `postBuild.by` is `"flux"`, and `"ksops"` elsewhere.
+      '';
+    };
+
+    engine.managers = mkOption {
+      type = types.listOf types.str;
+      default = [
+        "argocd-controller"
+        "kustomize-controller"
+      ];
+      description = "The field managers of the GitOps engine. Pruning deletes only what one of these, or ekn, has applied.";
+    };
+  };
+}

@@ -1,0 +1,164 @@
+# Deployment units: named parts of a configuration, each with its folder on the branch.
+{
+  config,
+  ekn,
+  lib,
+  options,
+  specialArgs,
+  ...
+}:
+let
+  inherit (lib) mkOption types;
+  inherit (config.deployment) units;
+
+  unitLabel = "ekn.dev/deployment-unit";
+  labelValue = import ../labelValue.nix lib;
+
+  metadataOption =
+    what:
+    mkOption {
+      type = types.attrsOf (
+        types.either types.str (types.addCheck types.raw lib.isFunction // { description = "function"; })
+      );
+      default = { };
+      description = ''
+        ${what} for each of the unit's objects, which win over the object's own. A value may be a
+        function from the object to a string, or to `null` to leave the object as it is.
+      '';
+    };
+
+  baseModules = {
+    kubernetes = [
+      ../.
+      {
+        ekn.environment = lib.mkIf options.ekn.environment.isDefined (
+          lib.mkDefault config.ekn.environment
+        );
+      }
+    ];
+    tf = [ ../tofu ];
+  };
+
+  instantiate =
+    unit:
+    lib.evalModules {
+      inherit (unit) class;
+      modules = baseModules.${unit.class} ++ unit.modules;
+      specialArgs = specialArgs // {
+        parent = config;
+      };
+    };
+
+  unitModule =
+    unit@{ name, ... }:
+    {
+      options = {
+        class = mkOption {
+          type = types.enum [
+            "kubernetes"
+            "tf"
+          ];
+          default = "kubernetes";
+          description = "Whether the unit holds Kubernetes objects or OpenTofu configuration.";
+        };
+
+        path = mkOption {
+          type = types.str;
+          default = "./";
+          description = "The unit's folder on the branch. A unit with `modules` needs one of its own.";
+        };
+
+        modules = mkOption {
+          type = types.listOf types.deferredModule;
+          default = [ ];
+          description = ''
+            Modules of a separate instance, which gets this configuration as the argument `parent`.
+            All its objects join the unit and stay out of `kubernetes.generated`: only `--target`
+            applies them.
+          '';
+        };
+
+        dependencies = mkOption {
+          type = types.listOf types.str;
+          default = [ ];
+          description = "Units of the same class that `--target` applies first. They are not pruned with this one.";
+        };
+
+        fieldManager = mkOption {
+          type = types.str;
+          default = config.deployment.fieldManager;
+          defaultText = lib.literalExpression "config.deployment.fieldManager";
+          description = "The field manager that applies the unit's objects. It is never rendered.";
+        };
+
+        labels = metadataOption "Labels (`${unitLabel}` is the unit's name by default)";
+        annotations = metadataOption "Annotations";
+
+        instance = mkOption {
+          type = types.raw;
+          internal = true;
+          description = "The evaluation of `modules`, or null for a Kubernetes unit that has none.";
+        };
+      };
+
+      config = {
+        labels.${unitLabel} = lib.mkIf (unit.config.class == "kubernetes") (lib.mkDefault name);
+        instance =
+          if unit.config.class == "kubernetes" && unit.config.modules == [ ] then
+            null
+          else
+            instantiate unit.config;
+      };
+    };
+
+  dependenciesOf = import ../../nix/dependencies.nix {
+    inherit lib;
+    inherit (ekn.internal) merge;
+  } units;
+
+  staysInside = path: !lib.hasPrefix "/" path && !builtins.elem ".." (lib.splitString "/" path);
+
+  assertionsOf =
+    name: unit:
+    let
+      option = "deployment.units.${lib.strings.escapeNixIdentifier name}";
+      label = unit.labels.${unitLabel} or null;
+    in
+    [
+      {
+        assertion = name != "" && name != "." && !lib.hasInfix ".." name && !lib.hasInfix "/" name;
+        message = "`${option}`: a unit's name cannot be empty or hold `..` or `/`. Rename it.";
+      }
+      {
+        assertion = staysInside unit.path;
+        message = "`${option}.path` is \"${unit.path}\", which leaves the branch. Give a relative path without `..`.";
+      }
+      {
+        assertion = !builtins.isString label || labelValue.check label;
+        message = "`${option}`: \"${label}\" becomes the label `${unitLabel}`, so it must be a ${labelValue.description}. Rename the unit, or set that label in its `labels`.";
+      }
+    ];
+in
+{
+  options = {
+    deployment.units = mkOption {
+      type = types.attrsOf (types.submodule unitModule);
+      default = { };
+      description = "The units. An object joins one through its `ekn.deploymentUnit`, or by standing in the unit's `modules`.";
+    };
+
+    internal.dependencies = mkOption {
+      type = types.raw;
+      internal = true;
+      description = "For each unit, all that it needs, deepest first.";
+    };
+  };
+
+  config = {
+    internal.dependencies = builtins.mapAttrs (name: _: dependenciesOf name) units;
+    # A fault in the dependencies throws, whichever output is read.
+    assertions = builtins.deepSeq config.internal.dependencies (
+      builtins.concatLists (lib.mapAttrsToList assertionsOf units)
+    );
+  };
+}

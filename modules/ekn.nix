@@ -1,0 +1,51 @@
+# Which cluster a configuration is for, and the order in which it is applied.
+{ lib, ... }:
+let
+  inherit (lib) mkOption types;
+in
+{
+  options.ekn = {
+    environment = mkOption {
+      type = import ./labelValue.nix lib;
+      example = "production";
+      description = ''
+        The value of the `ekn.dev/environment` label, which every apply sends and which bounds
+        pruning. Only the cluster verbs need it. One name means one configuration for each cluster.
+      '';
+    };
+
+    clusterUid = mkOption {
+      type = types.nullOr (
+        types.strMatching "[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+        // {
+          description = "lowercase UUID";
+        }
+      );
+      default = null;
+      description = ''
+        The uid of the cluster's `kube-system` Namespace. The cluster verbs refuse any other
+        cluster, and print the line to paste while this is unset.
+      '';
+    };
+
+    resourcePriority = mkOption {
+      type = types.attrsOf types.int;
+      defaultText = lib.literalMD "Helm's install order, from 10 to 350; APIService and webhooks from 1010";
+      example.Certificate = 500;
+      description = ''
+        The barrier in which each Kind is applied, lowest first. An unlisted Kind has 1000.
+        Setting one Kind keeps the rest.
+      '';
+    };
+
+    manifestHash = mkOption {
+      type = types.bool;
+      default = false;
+      description = "Whether each object but encrypted and seeded ones gets an `ekn.dev/manifest-hash` annotation.";
+    };
+  };
+
+  config.ekn.resourcePriority = builtins.mapAttrs (_: lib.mkDefault) (
+    lib.importJSON ../src/bundle/resource-priority.json
+  );
+}

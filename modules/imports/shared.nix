@@ -1,0 +1,56 @@
+# The options that a Helm release and a YAML import have in common.
+{ substitute }:
+{ lib, ... }:
+let
+  inherit (lib) mkOption types;
+
+  function = types.addCheck types.raw lib.isFunction // {
+    description = "function";
+  };
+
+  absent =
+    name: advice:
+    mkOption {
+      type = types.raw;
+      default = null;
+      visible = false;
+      apply = value: if value == null then null else throw (import ../../nix/notSupported.nix name advice);
+      description = "Not supported.";
+    };
+in
+{
+  options = {
+    transformers = mkOption {
+      type = types.listOf function;
+      default = [ ];
+      description = "Functions from the whole list of imported objects to a list, run in order before the objects are filed. They may use markers.";
+    };
+
+    overrides = mkOption {
+      type = types.listOf function;
+      default = [ ];
+      description = "Functions from one imported object to an object, run before `transformers`.";
+    };
+
+    crdSplit = mkOption {
+      type = types.bool;
+      default = true;
+      description = "Whether the imported CRDs are exempt from the global generators, transformers and filters. They can be patched either way.";
+    };
+
+    deploymentUnit = mkOption {
+      type = types.nullOr types.str;
+      default = null;
+      description = "The unit that the objects are routed to, unless their own `ekn.deploymentUnit` says otherwise.";
+    };
+
+    substitute = mkOption {
+      type = types.bool;
+      default = substitute;
+      description = "Whether `postBuild` substitutes variables in these objects.";
+    };
+
+    convertLists = absent "convertLists" "Patch a list with `lib.mkNamedList`.";
+    objects = absent "objects" "Read `kubernetes.objects`, or use `ekn.lib.parseYAMLStream`.";
+  };
+}

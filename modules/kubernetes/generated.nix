@@ -1,0 +1,121 @@
+# From the defined objects to the final ones: functions, hooks, CRDs, checks and clean-up.
+{
+  config,
+  ekn,
+  lib,
+  options,
+  ...
+}:
+let
+  inherit (lib) mkOption types;
+  inherit (ekn.internal) kinds merge;
+  inherit (config.internal) objects;
+  cfg = config.kubernetes;
+
+  # Not `functionTo`, which would merge the result again on each call.
+  functions =
+    description:
+    mkOption {
+      inherit description;
+      type = types.listOf (types.addCheck types.raw lib.isFunction // { description = "function"; });
+      default = [ ];
+    };
+
+  runFunctions = import ../../nix/objects/functions.nix { inherit lib merge objects; } {
+    inherit (cfg) generators transformers filters;
+  };
+
+  settleHooks =
+    if cfg.helmHooks.enable then
+      builtins.concatMap (import ../../nix/objects/hooks.nix { inherit lib; } cfg.helmHooks.applyEvents)
+    else
+      lib.id;
+
+  crds = builtins.concatMap (
+    def: map (import ../../nix/objects/whole.nix { inherit lib objects; } "kubernetes.crds" def.file) def.value
+  ) options.kubernetes.crds.definitionsWithLocations;
+
+  entries = import ../../nix/objects/unique.nix { inherit lib kinds objects; } (
+    settleHooks (runFunctions (objects.flatten config.internal.tree)) ++ crds
+  );
+
+  findings =
+    kind: entry:
+    builtins.concatMap (
+      check: map (text: "${objects.describe entry}: ${text}") ((check entry.object).${kind} or [ ])
+    ) cfg.objectChecks;
+
+  # Each object is checked when it is read; the first to fail reports for all.
+  checked =
+    entry:
+    if findings "errors" entry == [ ] then
+      lib.showWarnings (findings "warnings" entry) entry.object
+    else
+      throw "Failed `kubernetes.objectChecks`:\n${
+        lib.concatMapStringsSep "\n" (text: "- ${text}") (builtins.concatMap (findings "errors") entries)
+      }";
+
+  finish =
+    entry:
+    let
+      object = objects.bare (if cfg.objectChecks == [ ] then entry.object else checked entry);
+    in
+    {
+      inherit (entry) files;
+      inherit (entry.object) ekn;
+      unchecked = entry.object;
+      object = if config.ekn.manifestHash then lib.stampManifestHash object else object;
+    };
+in
+{
+  options.kubernetes = {
+    generators = functions ''
+      Functions from an object to one new object, or to `{ }` for none. A result gets no defaults,
+      is not fed back, and inherits its source's `ekn`.
+    '';
+
+    transformers = functions "Functions from an object to an object, run in order after the generators. They may change `ekn`.";
+
+    filters = functions "Predicates, run after the transformers. An object stays only if it passes all of them.";
+
+    objectChecks = functions "Functions from a final object to `{ errors ? [ ]; warnings ? [ ]; }`, each a list of messages.";
+
+    crds = mkOption {
+      type = types.listOf types.raw;
+      default = [ ];
+      description = "Whole objects that are added as they are: no defaults, merging, markers, functions or hooks.";
+    };
+
+    helmHooks = {
+      enable = mkOption {
+        type = types.bool;
+        default = true;
+        description = ''
+          Whether an object annotated `helm.sh/hook` is dropped unless it has one of `applyEvents`.
+          A hook Job that stays gets a hash of its `spec` in its name, so that a changed one runs again.
+        '';
+      };
+
+      applyEvents = mkOption {
+        type = types.listOf types.str;
+        default = [
+          "pre-install"
+          "post-install"
+          "pre-upgrade"
+          "post-upgrade"
+        ];
+        description = "The hook events whose objects are kept.";
+      };
+    };
+  };
+
+  options.internal.final = mkOption {
+    type = types.raw;
+    internal = true;
+    description = "The final objects, each as `{ object; files; ekn; unchecked; }`.";
+  };
+
+  config.internal.final = config.internal.checked (
+    lib.showWarnings cfg.importWarnings (map finish entries)
+  );
+}

@@ -1,0 +1,37 @@
+# easykubenix's options that ekn lacks.
+{ lib, ... }:
+let
+  cache = "Build `bundle` and push it with `nix copy`: its closure has every package that a manifest mentions.";
+  filing = "Every import is filed in `kubernetes.objects`; a Kind key may be \"Kind.group\".";
+  schema = "`ekn validate` asks a real API server.";
+  kubeadm = "Validation runs no kubeadm; only `validation.serviceSubnet` is passed on.";
+
+  advice = {
+    "deployment.engine.pause" = "Scale the engine down with `kubectl scale` around the apply.";
+    "ekn.assertCached" = cache;
+    "ekn.cacheAcceptNewHostKeys" = cache;
+    "ekn.cachePackage" = cache;
+    "ekn.cacheTimeoutSec" = cache;
+    "ekn.cacheTo" = cache;
+    "ekn.discriminator" = "Set `ekn.environment`.";
+    "ekn.preApplyCommand" = "Run the command before `ekn kubeapply`; `ekn render` gives it the objects.";
+    "kubernetes.apiResources" = "Set `kubernetes.apiMappings` or `kubernetes.apiMappingFile`.";
+    "kubernetes.clusterInfo" = "Set `validation.serviceSubnet`; the API server then checks addresses and families.";
+    "kubernetes.generatedExportable" = "Read `manifestAttrs.items` of the result.";
+    "kubernetes.generatedWithEkn" = "Read `kubernetes.objects`, or `ekn` in a transformer.";
+    "kubernetes.importedObjects" = filing;
+    "kubernetes.kindAliases" = filing;
+    "kubernetes.namespacedMappings" = "File a cluster-scoped object under the namespace `none`.";
+    "kubernetes.novalidateKeys" = "`ekn validate` lists what it left out.";
+    "kubernetes.sopsAgeIdentities" = "Declare the key's Secret with `ekn.envSeed`.";
+    "kubernetes.templates" = "Put shared functions in `lib.<name>`.";
+    "validation.kubeadmConfig" = kubeadm;
+    "validation.kubeconformPackage" = schema;
+    "validation.openapiSpec" = schema;
+    "validation.podSubnet" = kubeadm;
+    "validation.schemaCheck" = "Use the result's `validationCheck`.";
+  };
+in
+{
+  imports = lib.mapAttrsToList (name: import ./unsupported.nix (lib.splitString "." name)) advice;
+}

@@ -1,0 +1,177 @@
+# The bundle: all that passes to `ekn`, whole as a file or in part as the answer to a query.
+{
+  config,
+  ekn,
+  extendModules,
+  lib,
+  options,
+  ...
+}:
+let
+  inherit (lib) mkOption types;
+  inherit (ekn.internal) imports step;
+  inherit (config) deployment internal;
+  inherit (deployment) units;
+
+  valueOf = option: if option.isDefined then option.value else null;
+
+  withDependencies =
+    names: names ++ builtins.concatMap (name: internal.dependencies.${name} or [ ]) names;
+
+  unitSettings = wanted: name: unit: {
+    inherit (unit) class path fieldManager;
+    dependencies = internal.dependencies.${name};
+    handApplied = unit.class == "tf" || unit.modules != [ ];
+    environment =
+      if builtins.elem name wanted.nested then
+        lib.mapNullable valueOf (unit.instance.options.ekn.environment or null)
+      else
+        null;
+    stamp = internal.stamps.${name}.constant;
+    postBuild = internal.postBuild.units.${name} or { };
+    tofu =
+      if unit.class != "tf" then
+        null
+      else if builtins.elem name wanted.tofuRun then
+        unit.instance.config.tofu.bundled
+      else if wanted.tofuFiles then
+        { inherit (unit.instance.config.tofu.bundled) files; }
+      else
+        null;
+  };
+
+  settings = wanted: {
+    inherit (config.ekn) clusterUid resourcePriority;
+    environment = valueOf options.ekn.environment;
+    deployment = {
+      inherit (deployment)
+        fieldManager
+        path
+        sops
+        sourceBranch
+        ;
+      deployBranch = valueOf options.deployment.deployBranch;
+      engineManagers = deployment.engine.managers;
+    };
+    validation = removeAttrs (internal.validation or { }) (lib.optional (!wanted.programs) "programs");
+    postBuild = internal.postBuild.instance or { };
+    units = builtins.mapAttrs (unitSettings wanted) units;
+  };
+
+  # Only what `wanted` names is evaluated.
+  document =
+    wanted:
+    let
+      nested = lib.filterAttrs (name: _: builtins.elem name wanted.nested) internal.nested;
+      instances = [ config ] ++ map (name: units.${name}.instance.config) (builtins.attrNames nested);
+      fromAll = read: builtins.concatMap read instances;
+      importsBuilt =
+        nested == { } || imports.buildTogether (fromAll (each: map (one: one.drv) each.internal.imports));
+    in
+    internal.checked {
+      formatVersion = 1;
+      settings = settings wanted;
+    }
+    // lib.optionalAttrs (wanted.objects && importsBuilt) {
+      inherit nested;
+      inherit (internal) rawFiles;
+      objects = internal.entries;
+      encryptedFiles = fromAll (each: each.kubernetes.encryptedFiles);
+      prerequisites = lib.optionals wanted.prerequisites (fromAll (each: each.internal.prerequisites));
+    };
+
+  everything = {
+    objects = true;
+    nested = builtins.attrNames units;
+    prerequisites = true;
+    programs = false;
+    tofuFiles = true;
+    tofuRun = builtins.attrNames units;
+  };
+
+  stored =
+    json:
+    step {
+      name = "ekn-bundle.json";
+      args = [
+        "bundle"
+        "passAsFile:bundle"
+      ];
+      texts.bundle = json;
+    };
+
+  # What must be built for the store paths in `text` to exist.
+  installables =
+    text:
+    builtins.concatLists (
+      lib.mapAttrsToList (drv: uses: map (output: "${drv}^${output}") (uses.outputs or [ ])) (
+        builtins.getContext text
+      )
+    );
+
+  # `needs` is the `Needs` of src/evaluate. The answer is a line of what to build, then the bundle.
+  answer =
+    needs:
+    let
+      asked = document {
+        objects = needs.objects != "none";
+        nested =
+          if needs.objects == "all" then
+            builtins.attrNames units
+          else
+            withDependencies (needs.objects.units or [ ]);
+        prerequisites = needs.validation;
+        programs = needs.validation;
+        tofuFiles = needs.tofu == "files";
+        tofuRun = withDependencies (lib.optional (needs.tofu ? run) needs.tofu.run);
+      };
+      json = builtins.toJSON asked;
+      toRun = builtins.toJSON [
+        asked.settings.validation
+        (lib.mapAttrsToList (_: unit: unit.tofu.run or null) asked.settings.units)
+      ];
+    in
+    "${builtins.toJSON (installables (if needs.packages then json else toRun))}\n${json}";
+
+  inPreview = extendModules { specialArgs.ekn = ekn.internal.inPreview; };
+
+  internalOption =
+    description:
+    mkOption {
+      inherit description;
+      type = types.raw;
+      internal = true;
+    };
+in
+{
+  options.internal = {
+    bundleJSON = internalOption "The whole bundle, as text that keeps its context.";
+    bundle = internalOption "The whole bundle as a file, whose closure has every package that it mentions.";
+    validationBundle = internalOption "The bundle's Kubernetes part as a file that depends on no package.";
+    query = internalOption "What `ekn` calls to get the part of the bundle that a verb needs.";
+  };
+
+  config.internal = {
+    bundleJSON = builtins.toJSON (document everything);
+    bundle = stored internal.bundleJSON;
+    validationBundle = stored (
+      builtins.unsafeDiscardStringContext (
+        builtins.toJSON (
+          document (
+            everything
+            // {
+              tofuFiles = false;
+              tofuRun = [ ];
+            }
+          )
+        )
+      )
+    );
+    query =
+      needs:
+      if needs.preview && !ekn.internal.preview then
+        inPreview.config.internal.query needs
+      else
+        answer needs;
+  };
+}

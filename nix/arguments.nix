@@ -1,0 +1,60 @@
+# Builds the module arguments. They are special arguments, and not `_module.args`, so that a
+# module's whole `config` may come from `ekn.lib.importYaml`.
+{
+  pkgs,
+  sources ? { },
+  preview ? builtins.getEnv "EKN_PACKAGE_PLACEHOLDERS" == "1",
+}:
+let
+  absent = import ./lib/absent.nix;
+
+  scope = rec {
+    inherit preview sources;
+    inherit (pkgs) lib;
+    programs = import ./programs.nix pkgs;
+    step = import ./step.nix programs;
+    kinds = import ./kinds.nix;
+    merge = import ./merge { inherit lib; };
+    imports = import ./import {
+      inherit
+        lib
+        kinds
+        merge
+        programs
+        ;
+    };
+  };
+  inherit (scope) programs;
+
+  additions = import ./lib/markers.nix scope // import ./lib/hashes.nix scope // absent.lib;
+  lib = pkgs.lib.extend (_: _: additions);
+in
+absent.arguments
+// {
+  inherit lib;
+
+  # A plain update: `pkgs.extend` would evaluate all of nixpkgs a second time.
+  pkgs =
+    pkgs
+    // absent.pkgs
+    // {
+      inherit lib;
+      inherit (programs) ekn ekn-build;
+      fetchHelm = import ./fetchHelm.nix programs;
+      renderChart = import ./renderChart.nix { inherit (scope) lib programs; };
+    };
+
+  eknPackage = programs.ekn;
+
+  ekn = {
+    lib = import ./lib scope // absent.eknLib;
+    mkDefaults = import ./lib/mkDefaults.nix scope;
+    internal = scope // {
+      inPreview =
+        (import ./arguments.nix {
+          inherit pkgs sources;
+          preview = true;
+        }).ekn;
+    };
+  };
+}

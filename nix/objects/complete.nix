@@ -1,0 +1,120 @@
+# Makes one object from its definitions, with the defaults that its place implies.
+{
+  lib,
+  merge,
+  metadata,
+  # Kind key -> location -> files -> apiVersion
+  apiVersionOf,
+}:
+let
+  inherit (builtins)
+    any
+    filter
+    head
+    isAttrs
+    length
+    ;
+  inherit (merge) refuse;
+  settings = import ./settings.nix { inherit lib merge; };
+
+  isImported = def: def.value ? ekn.imported;
+
+  # An imported object that nobody changed is data, which the merge need not visit.
+  fromImport =
+    def:
+    let
+      inherit (def.value.ekn) imported;
+      own = removeAttrs def.value.ekn [ "imported" ];
+      object = removeAttrs def.value [ "ekn" ];
+      body = def // {
+        file = imported.label;
+        value = object;
+        ${if object == imported.original then "data" else null} = true;
+      };
+    in
+    [ body ]
+    ++ lib.optional (own != { }) {
+      file = imported.label;
+      value.ekn = own;
+    };
+
+  # Imports come first, so that a module's plain list is appended to a chart's.
+  open =
+    loc: defs:
+    let
+      split = builtins.partition isImported defs;
+    in
+    if split.right == [ ] then
+      defs
+    else if length split.right == 1 then
+      fromImport (head split.right) ++ split.wrong
+    else
+      throw ''
+        `${merge.showLocation loc}` comes from more than one import:
+        ${
+          lib.concatMapStrings (
+            def: "  ${def.value.ekn.imported.label}: ${def.value.apiVersion}\n"
+          ) split.right
+        }Drop or rename it in the `transformers` of all but one. If the API groups differ, import both through one `src`, which files them as "Kind.group".'';
+
+  isMalformed = def: !isAttrs def.value || def.value ? imports && !isImported def;
+
+  refuseMalformed =
+    loc: defs:
+    let
+      wrong = filter isMalformed defs;
+      inherit (head wrong) value;
+      place = merge.showLocation loc;
+    in
+    if builtins.isFunction value then
+      refuse loc wrong "is a function, but an object is not a submodule." ''
+        Write a plain attribute set, and read its other fields through the module's `config`:
+          ${place} = { spec.a = config.${place}.spec.b; };''
+    else if isAttrs value then
+      refuse loc wrong "has `imports`, but an object is not a submodule." ''
+        Merge the parts instead:
+          ${place} = lib.mkMerge [ (import ./part.nix) { … } ];''
+    else
+      refuse loc wrong "must be an object."
+        "Objects stand at `<namespace>.<Kind>.<name>`: check that no level is missing.";
+in
+{
+  inherit open;
+
+  # complete :: location of the Kind -> namespace -> Kind key -> name -> [settled definition] -> entry
+  complete =
+    kindLoc: namespace: key:
+    let
+      kind = if lib.hasInfix "." key then head (lib.splitString "." key) else key;
+      ownNamespace = if namespace == "none" then null else "namespace";
+    in
+    name: settled:
+    let
+      loc = kindLoc ++ [ name ];
+      defs = open loc settled;
+      imported = (lib.findFirst isImported null settled).value.ekn.imported or null;
+      given = if any isMalformed settled then refuseMalformed loc settled else merge.merge loc defs;
+      own = metadata.given loc defs (given.metadata or { });
+      files =
+        if length defs == 1 then
+          [ (toString (head defs).file) ]
+        else
+          lib.unique (map (def: toString def.file) defs);
+    in
+    {
+      inherit files;
+      exempt = imported.exempt or false;
+      object = given // {
+        kind = given.kind or kind;
+        apiVersion =
+          given.apiVersion or (apiVersionOf (if given.kind or kind == kind then key else given.kind) loc files);
+        metadata = own // {
+          ${if own ? generateName && !own ? name then null else "name"} = own.name or name;
+          ${ownNamespace} = own.namespace or namespace;
+          labels = metadata.strings loc files "labels" (own.labels or null);
+          annotations = metadata.strings loc files "annotations" (own.annotations or null);
+        };
+        ekn = settings.complete loc files (imported.defaults or { }) (given.ekn or { });
+      };
+    };
+}

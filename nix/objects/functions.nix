@@ -1,0 +1,76 @@
+# Runs the user's generators, transformers and filters over entries.
+{
+  lib,
+  merge,
+  objects,
+}:
+{
+  generators,
+  transformers,
+  filters,
+}:
+let
+  inherit (builtins) all concatMap foldl';
+
+  # Resolves the markers in what a function made, and checks it as a defined object is checked.
+  tidy =
+    option: entry: made:
+    let
+      loc = [
+        (entry.object.metadata.namespace or "none")
+        entry.object.kind
+        (entry.object.metadata.name or "")
+      ];
+      object = merge.resolveChanges loc option entry.object made;
+      strings = field: objects.metadata.strings loc [ option ] field (object.metadata.${field} or null);
+    in
+    if made ? kind && made ? apiVersion && made ? metadata then
+      object
+      // {
+        metadata = object.metadata // {
+          labels = strings "labels";
+          annotations = strings "annotations";
+        };
+        ekn = objects.settings.complete loc [ option ] entry.object.ekn (object.ekn or { });
+      }
+    else
+      throw ''
+        A function of `${option}` did not return a whole object for ${objects.describe entry}.
+        Its result needs `apiVersion`, `kind` and `metadata`. To change an object, write `object: lib.recursiveUpdate object { … }`.'';
+
+  generate =
+    entry:
+    concatMap (
+      generator:
+      let
+        made = generator entry.object;
+      in
+      lib.optional (made != { }) {
+        object = tidy "kubernetes.generators" entry made;
+        files = entry.files ++ [ "kubernetes.generators" ];
+        exempt = false;
+      }
+    ) (if entry.exempt then [ ] else generators);
+
+  transform =
+    entry:
+    if entry.exempt then
+      entry
+    else
+      entry
+      // {
+        object = tidy "kubernetes.transformers" entry (
+          foldl' (object: transformer: transformer object) entry.object transformers
+        );
+      };
+
+  passes = entry: entry.exempt || all (accepts: accepts entry.object) filters;
+
+  ifAny = functions: pass: if functions == [ ] then lib.id else pass;
+in
+entries:
+lib.pipe entries [
+  (ifAny generators (given: given ++ concatMap generate given))
+  (ifAny transformers (map transform))
+  (ifAny filters (builtins.filter passes))
+]

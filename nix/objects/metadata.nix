@@ -1,0 +1,73 @@
+# An object's top-level metadata: labels and annotations are strings, and are left out when empty.
+{
+  lib,
+  merge,
+  # `kubernetes.coerceLabelsAndAnnotations`
+  coerce,
+}:
+let
+  inherit (builtins)
+    all
+    attrValues
+    isAttrs
+    isString
+    ;
+
+  refuse =
+    loc: files: fault:
+    throw "`${merge.showLocation loc}` ${fault} (${lib.concatStringsSep ", " files}).";
+
+  text =
+    loc: files: key: value:
+    if value == null || lib.isStringLike value then
+      value
+    else if coerce && (builtins.isBool value || builtins.isInt value) then
+      builtins.toJSON value
+    else
+      refuse (loc ++ [ key ]) files "must be a string: put it in quotes, or use `builtins.toJSON`";
+
+  isEmpty = value: value == { } || value == null;
+in
+{
+  given =
+    loc: defs: value:
+    if isAttrs value then
+      value
+    else
+      refuse (loc ++ [ "metadata" ]) (map (def: toString def.file) defs) "must be an attribute set";
+
+  # strings :: location -> files -> "labels" | "annotations" -> value -> attribute set
+  strings =
+    loc: files: field: value:
+    let
+      place = loc ++ [
+        "metadata"
+        field
+      ];
+    in
+    if value == null then
+      { }
+    else if !isAttrs value then
+      refuse place files "must be an attribute set of strings"
+    else if all isString (attrValues value) then
+      value
+    else
+      builtins.mapAttrs (text place files) value;
+
+  withoutEmpty =
+    metadata:
+    removeAttrs metadata (
+      if isEmpty (metadata.annotations or null) then
+        if isEmpty (metadata.labels or null) then
+          [
+            "annotations"
+            "labels"
+          ]
+        else
+          [ "annotations" ]
+      else if isEmpty (metadata.labels or null) then
+        [ "labels" ]
+      else
+        [ ]
+    );
+}
