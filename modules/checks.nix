@@ -48,5 +48,6 @@ in
     };
   };
 
-  config.internal.checked = value: builtins.seq passed value;
+  # `ekn` looks for these words to explain an infinite recursion.
+  config.internal.checked = value: builtins.seq (builtins.addErrorContext "while checking assertions and warnings" passed) value;
 }

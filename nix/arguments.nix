@@ -13,6 +13,7 @@ let
     inherit (pkgs) lib;
     programs = import ./programs.nix pkgs;
     step = import ./step.nix programs;
+    seeds = import ./lib/envSeed.nix { inherit lib; };
     kinds = import ./kinds.nix;
     merge = import ./merge { inherit lib; };
     imports = import ./import {
@@ -26,7 +27,8 @@ let
   };
   inherit (scope) programs;
 
-  additions = import ./lib/markers.nix scope // import ./lib/hashes.nix scope // absent.lib;
+  forSeeds = { inherit (scope.seeds) envSeed envSeeded; };
+  additions = import ./lib/markers.nix scope // import ./lib/hashes.nix scope // forSeeds // absent.lib;
   lib = pkgs.lib.extend (_: _: additions);
 in
 absent.arguments
@@ -46,7 +48,7 @@ absent.arguments
 
   eknPackage = programs.ekn;
 
-  ekn = {
+  ekn = forSeeds // {
     lib = import ./lib scope // absent.eknLib;
     mkDefaults = import ./lib/mkDefaults.nix scope;
     internal = scope // {

@@ -6,7 +6,11 @@
 pub mod atomic;
 pub mod bundle;
 #[cfg(feature = "cli")]
+mod dotted;
+#[cfg(feature = "cli")]
 pub mod evaluate;
+#[cfg(feature = "cli")]
+pub mod explain;
 #[cfg(feature = "cli")]
 pub mod git;
 pub mod manifest;

@@ -7,7 +7,7 @@
 }:
 let
   inherit (lib) mkOption types;
-  inherit (ekn.internal) imports merge;
+  inherit (ekn.internal) imports merge seeds;
   inherit (config.deployment) units;
 
   names = builtins.attrNames units;
@@ -36,7 +36,7 @@ let
     in
     if final.ekn.deploymentUnit == null then
       null
-    else if final.unchecked ? metadata.annotations."ekn.dev/env-0" then
+    else if seeds.isSeededObject final.unchecked then
       throw ''
         ${what} is seeded, so the branch cannot hold it, but it is routed to the unit "${final.ekn.deploymentUnit}".
         Leave it unrouted, or define it in a unit's own `modules`.''
@@ -152,7 +152,10 @@ in
       entries = map (final: entry (unitOf final) final) config.internal.final;
       rawFiles = map (file: rawFile (rawUnitOf file) file) config.kubernetes.rawFiles;
       nested = builtins.mapAttrs (name: unit: {
-        objects = map (entry name) unit.instance.config.internal.final;
+        # `ekn` looks for these words to explain an infinite recursion.
+        objects = builtins.addErrorContext "while evaluating the modules of the unit ${name}" (
+          map (entry name) unit.instance.config.internal.final
+        );
         rawFiles = map (rawFile name) unit.instance.config.kubernetes.rawFiles;
       }) nested;
     };

@@ -7,7 +7,7 @@
 }:
 let
   inherit (lib) mkOption types;
-  inherit (ekn.internal) step;
+  inherit (ekn.internal) seeds step;
 
   rendered =
     if config.internal.postBuild.enabled or false then
@@ -24,19 +24,6 @@ let
     builtins.concatMap (barrier: barriers.${barrier}) (
       lib.sortOn builtins.fromJSON (builtins.attrNames barriers)
     );
-
-  isSeeded = object: object ? metadata.annotations."ekn.dev/env-0";
-
-  # The reference would overwrite the live credential.
-  withoutSeeded =
-    objects:
-    let
-      split = builtins.partition isSeeded objects;
-      name = object: "${object.kind} ${object.metadata.namespace or "none"}/${object.metadata.name}";
-    in
-    lib.warnIf (split.right != [ ])
-      "The manifests leave out what only `ekn kubeapply` can seed: ${lib.concatMapStringsSep ", " name split.right}."
-      split.wrong;
 
   outputsOf = objects: rec {
     manifestAttrs = {
@@ -82,6 +69,6 @@ in
   };
 
   config.internal = withSeeded // {
-    exported = outputsOf (withoutSeeded rendered);
+    exported = outputsOf (seeds.refuseReferences (seeds.withoutSeeded "`manifest*`" rendered));
   };
 }

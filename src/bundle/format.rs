@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use serde::Deserialize;
 
-use super::{Bundle, Item, Origin, Settings, SourceFile, Stamp};
-use crate::manifest::Object;
+use super::{Bundle, Item, Origin, Settings, SourceFile, Stamp, originals, short_paths};
+use crate::manifest::{self, Object};
 
 const FORMAT_VERSION: u64 = 1;
 
@@ -27,6 +27,13 @@ struct Document {
     prerequisites: Vec<Entry>,
     #[serde(default)]
     encrypted_files: Vec<SourceFile>,
+}
+
+/// All that can be read of a bundle whose format is unknown.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Header {
+    format_version: u64,
 }
 
 #[derive(Default, Deserialize)]
@@ -51,7 +58,6 @@ struct Entry {
 }
 
 #[derive(Deserialize)]
-#[allow(dead_code)]
 struct RawFile {
     name: String,
     text: String,
@@ -62,48 +68,126 @@ struct RawFile {
 }
 
 pub(super) fn parse(json: &[u8]) -> Result<Bundle> {
-    let document: Document = serde_json::from_slice(json)?;
-    if document.format_version != FORMAT_VERSION {
-        bail!("unknown format");
+    let document = read(json)?;
+    let mut bundle = Bundle {
+        settings: document.settings,
+        ..Bundle::default()
+    };
+    for file in document.encrypted_files {
+        bundle
+            .encrypted_files
+            .push(source_file(&file.name, file.text));
     }
-    let settings = document.settings;
-    let _ = document.raw_files;
-    let mut items = Vec::new();
     for entry in document.objects {
-        items.push(item(entry, Origin::Generated, &settings)?);
+        bundle.push_entry(entry, Origin::Generated)?;
     }
-    for (unit, nested) in document.nested {
-        let _ = nested.raw_files;
+    for file in document.raw_files {
+        bundle.push_raw_file(file, Origin::Raw)?;
+    }
+    for (name, nested) in document.nested {
         for entry in nested.objects {
-            let unit = Some(unit.clone());
-            items.push(item(Entry { unit, ..entry }, Origin::Nested, &settings)?);
+            let unit = Some(name.clone());
+            bundle.push_entry(Entry { unit, ..entry }, Origin::Nested)?;
+        }
+        for file in nested.raw_files {
+            let unit = Some(name.clone());
+            bundle.push_raw_file(RawFile { unit, ..file }, Origin::Nested)?;
         }
     }
-    let prerequisites = document.prerequisites.into_iter();
-    let prerequisites = prerequisites
-        .map(|e| Item::new(e.object, e.files))
-        .collect();
-    Ok(Bundle {
-        settings,
-        items,
-        prerequisites,
-        encrypted_files: document.encrypted_files.into_iter().map(Arc::new).collect(),
-    })
+    for entry in document.prerequisites {
+        bundle
+            .prerequisites
+            .push(Item::new(entry.object, short_names(&entry.files)));
+    }
+    originals::link(&mut bundle.items, &bundle.encrypted_files)?;
+    Ok(bundle)
 }
 
-fn item(entry: Entry, origin: Origin, settings: &Settings) -> Result<Item> {
-    let mut stamp = match &entry.unit {
-        Some(unit) => settings.unit(unit)?.stamp.clone(),
-        None => Stamp::default(),
+fn read(json: &[u8]) -> Result<Document> {
+    let check = |version: u64| {
+        ensure!(
+            version == FORMAT_VERSION,
+            "the bundle has format {version}, and this ekn reads format {FORMAT_VERSION}\n  \
+             Run the ekn that the configuration imports."
+        );
+        Ok(())
     };
-    stamp.labels.extend(entry.stamp.labels);
-    stamp.annotations.extend(entry.stamp.annotations);
-    Ok(Item {
-        origin,
-        unit: entry.unit,
-        stamp,
-        novalidate: entry.novalidate,
-        substitute: entry.substitute.unwrap_or(true),
-        ..Item::new(entry.object, entry.files)
-    })
+    match manifest::from_json::<Document>(json) {
+        Ok(document) => check(document.format_version).map(|()| document),
+        Err(error) => {
+            // The reader's own message would quote a value, which may be a secret.
+            let place = match error.downcast_ref::<serde_json::Error>() {
+                Some(error) if error.is_eof() => "it is cut short".to_owned(),
+                Some(error) => format!("line {}, column {}", error.line(), error.column()),
+                None => return Err(error),
+            };
+            if let Ok(header) = manifest::from_json::<Header>(json) {
+                check(header.format_version)?;
+            }
+            bail!(
+                "this is not a bundle, or it is damaged ({place})\n  \
+                 Build one with `nix build .#bundle`. For plain YAML use --manifests."
+            )
+        }
+    }
+}
+
+impl Bundle {
+    fn push_entry(&mut self, entry: Entry, origin: Origin) -> Result<()> {
+        self.items.push(Item {
+            origin,
+            stamp: self.stamp(entry.unit.as_deref(), entry.stamp)?,
+            unit: entry.unit,
+            novalidate: entry.novalidate,
+            substitute: entry.substitute.unwrap_or(true),
+            ..Item::new(entry.object, short_names(&entry.files))
+        });
+        Ok(())
+    }
+
+    fn push_raw_file(&mut self, raw: RawFile, origin: Origin) -> Result<()> {
+        let file = source_file(&raw.name, raw.text);
+        let parsed = manifest::read(&file.name, file.text.as_bytes())?;
+        self.warnings.extend(parsed.warnings);
+        if parsed
+            .documents
+            .iter()
+            .any(|each| each.object.is_encrypted())
+        {
+            self.encrypted_files.push(Arc::clone(&file));
+        }
+        let mut stamps = raw.stamps.into_iter();
+        for (index, document) in parsed.documents.into_iter().enumerate() {
+            self.items.push(Item {
+                origin,
+                stamp: self.stamp(raw.unit.as_deref(), stamps.next().unwrap_or_default())?,
+                unit: raw.unit.clone(),
+                original: document
+                    .object
+                    .is_encrypted()
+                    .then(|| (Arc::clone(&file), index)),
+                ..Item::new(document.object, vec![file.name.clone()])
+            });
+        }
+        Ok(())
+    }
+
+    fn stamp(&self, unit: Option<&str>, computed: Stamp) -> Result<Stamp> {
+        let Some(unit) = unit else {
+            return Ok(computed);
+        };
+        let mut stamp = self.settings.unit(unit)?.stamp.clone();
+        stamp.labels.extend(computed.labels);
+        stamp.annotations.extend(computed.annotations);
+        Ok(stamp)
+    }
+}
+
+fn source_file(name: &str, text: String) -> Arc<SourceFile> {
+    let name = short_paths(name);
+    Arc::new(SourceFile { name, text })
+}
+
+fn short_names(files: &[String]) -> Vec<String> {
+    files.iter().map(|file| short_paths(file)).collect()
 }

@@ -1,9 +1,13 @@
 //! The bundle: all that passes from the modules to `ekn`. docs/architecture.md gives its format.
 
+mod distinct;
+mod file_name;
 mod format;
 mod item;
+mod originals;
 mod settings;
 
+pub(crate) use file_name::short_paths;
 pub use item::{Item, Origin, SourceFile, Stamp};
 pub use settings::{
     Class, Deployment, PostBuild, Programs, Settings, SopsForm, SubstituteBy, SubstituteFrom, Unit,
@@ -13,6 +17,8 @@ pub use settings::{
 use std::sync::Arc;
 
 use anyhow::Result;
+
+use crate::manifest::Parsed;
 
 /// A configuration, opened.
 #[derive(Clone, Debug, Default)]
@@ -25,12 +31,39 @@ pub struct Bundle {
     pub prerequisites: Vec<Item>,
     /// The original of each file that an encrypted object was read from.
     pub encrypted_files: Vec<Arc<SourceFile>>,
+    /// What reading its files had to say.
+    pub warnings: Vec<String>,
 }
 
 impl Bundle {
     /// Opens a bundle's JSON.
     pub fn parse(json: &[u8]) -> Result<Self> {
         format::parse(json)
+    }
+
+    /// Opens a bundle's JSON and makes it ready for a verb.
+    pub fn open(json: &[u8]) -> Result<Self> {
+        let bundle = Self::parse(json)?;
+        distinct::check(&bundle.items)?;
+        crate::secret::admit(&bundle.items)?;
+        Ok(bundle)
+    }
+
+    /// Plain manifests, ready for a verb.
+    pub fn of_manifests(parsed: Parsed) -> Result<Self> {
+        let items = parsed.documents.into_iter().map(|document| {
+            Item::new(
+                document.object,
+                vec![format!("{}:{}", document.file, document.line)],
+            )
+        });
+        let bundle = Self {
+            warnings: parsed.warnings,
+            ..Self::of_items(items.collect())
+        };
+        distinct::check(&bundle.items)?;
+        crate::secret::admit(&bundle.items)?;
+        Ok(bundle)
     }
 
     /// A bundle of plain manifests, with the default settings.

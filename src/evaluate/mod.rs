@@ -1,73 +1,157 @@
-//! Gets a [`Bundle`] from the user's configuration.
+//! Gets a [`Bundle`] from the user's configuration, with one run of the Nix evaluator.
+
+mod diagnosis;
+mod needs;
+mod nix;
+mod target;
+
+pub use needs::{Needs, Objects, Tofu};
 
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
 
 use crate::bundle::Bundle;
+use crate::manifest;
+use nix::Nix;
+use target::Target;
 
 /// Where the configuration comes from.
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Input")]
 pub struct Source {
+    /// A Nix file or folder that gives the configuration [default: flake.nix or default.nix here]
+    #[arg(short, long, global = true, value_name = "PATH")]
+    file: Option<PathBuf>,
+
+    /// A flake; NAME selects its `eknConfig.<system>.NAME` [default: default]
+    #[arg(
+        long,
+        global = true,
+        value_name = "REF[#NAME]",
+        conflicts_with = "file"
+    )]
+    flake: Option<String>,
+
+    /// The attribute to select, such as `clusters.prod`
+    #[arg(short = 'A', long, global = true, value_name = "PATH")]
+    attr: Option<String>,
+
     /// A built bundle, which needs no evaluation
-    #[arg(long, global = true, value_name = "PATH")]
+    #[arg(long, global = true, value_name = "PATH", conflicts_with_all = ["file", "flake", "attr"])]
     pub bundle: Option<PathBuf>,
-}
 
-/// What a verb needs, so that nothing else is evaluated or built. A stored bundle has everything.
-#[derive(Clone, Debug, Default)]
-pub struct Needs {
-    pub objects: Objects,
-    pub tofu: Tofu,
-    /// Build every package that the objects and the OpenTofu files mention.
-    pub packages: bool,
-    /// Evaluate `validation.prerequisites`, and build the configured servers.
-    pub validation: bool,
-    /// Evaluate with package placeholders.
-    pub preview: bool,
-}
+    /// Passed to Nix: replace an input of the flake
+    #[arg(long, global = true, num_args = 2, value_names = ["INPUT", "REF"])]
+    override_input: Vec<String>,
 
-#[derive(Clone, Debug, Default)]
-pub enum Objects {
-    /// The settings alone.
-    #[default]
-    None,
-    /// `kubernetes.generated` and the raw files.
-    Generated,
-    /// Those, and the nested instances of these units and of their dependencies.
-    Units(Vec<String>),
-    All,
-}
+    /// Passed to Nix: allow a flake to read the environment
+    #[arg(long, global = true)]
+    impure: bool,
 
-#[derive(Clone, Debug, Default)]
-pub enum Tofu {
-    #[default]
-    None,
-    /// The two committed files of every `tf` unit.
-    Files,
-    /// All that running this unit and its dependencies takes, built.
-    Run(String),
+    /// Passed to Nix: show its whole trace of an error
+    #[arg(long, global = true)]
+    show_trace: bool,
+
+    #[arg(skip)]
+    log: Option<fn(&str)>,
 }
 
 impl Source {
+    /// Names the receiver of warnings, and of what Nix says on the way.
+    pub fn logging_to(self, log: fn(&str)) -> Self {
+        Self {
+            log: Some(log),
+            ..self
+        }
+    }
+
     /// Evaluates, or opens the stored bundle.
-    pub fn load(&self, _needs: &Needs) -> Result<Bundle> {
-        let Some(path) = &self.bundle else {
-            bail!("give --bundle")
+    pub fn load(&self, needs: &Needs) -> Result<Bundle> {
+        let bundle = match &self.bundle {
+            Some(path) => {
+                let json = std::fs::read(path)
+                    .with_context(|| format!("cannot read {}", path.display()))?;
+                Bundle::open(&json).with_context(|| format!("{}", path.display()))?
+            }
+            None => self.evaluate(needs)?,
         };
-        Bundle::parse(
-            &std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?,
-        )
+        if !needs.preview {
+            crate::preview::refuse_placeholders(&bundle.items)?;
+        }
+        Ok(self.tell_warnings(bundle))
+    }
+
+    /// Plain manifests in place of a configuration.
+    pub fn load_manifests(&self, paths: &[PathBuf]) -> Result<Bundle> {
+        if self.is_explicit() {
+            bail!(
+                "--manifests takes the place of a configuration\n  Leave out --file, --flake, --attr and --bundle."
+            );
+        }
+        Bundle::of_manifests(manifest::read_paths(paths)?).map(|bundle| self.tell_warnings(bundle))
+    }
+
+    /// The selected value. A whole configuration is given as its bundle.
+    pub fn value(&self) -> Result<Value> {
+        match &self.bundle {
+            Some(_) => {
+                bail!("a bundle is JSON already\n  Read the file, or give --file or --flake.")
+            }
+            None => self.ask_json(json!({})),
+        }
     }
 
     /// The attribute that was selected, or `root`: for commit messages.
     pub fn label(&self) -> String {
-        "root".into()
+        let name = self
+            .flake
+            .as_deref()
+            .and_then(|flake| flake.split_once('#'));
+        let selected = self.attr.as_deref().or(name.map(|(_, name)| name));
+        selected.unwrap_or("root").to_owned()
     }
 
     /// Whether the user named an input, rather than leaving it to the current folder.
     pub fn is_explicit(&self) -> bool {
-        self.bundle.is_some()
+        self.bundle.is_some() || self.file.is_some() || self.flake.is_some() || self.attr.is_some()
+    }
+
+    pub(crate) fn ask_json<T: DeserializeOwned>(&self, question: Value) -> Result<T> {
+        manifest::from_json(&self.ask(question, false)?).context("cannot read what Nix gave")
+    }
+
+    fn evaluate(&self, needs: &Needs) -> Result<Bundle> {
+        let answer = self.ask(json!({ "needs": needs }), needs.preview)?;
+        let line_end = memchr::memchr(b'\n', &answer).unwrap_or(0);
+        let (to_build, json) = answer.split_at(line_end);
+        let to_build: Vec<String> =
+            serde_json::from_slice(to_build).context("cannot read what Nix gave")?;
+        let bundle = Bundle::open(json)?;
+        if !to_build.is_empty() {
+            self.nix().build(&to_build)?;
+        }
+        Ok(bundle)
+    }
+
+    fn ask(&self, question: Value, preview: bool) -> Result<Vec<u8>> {
+        let target = Target::of(self)?;
+        self.nix().eval(&target.arguments(question)?, preview)
+    }
+
+    fn nix(&self) -> Nix {
+        Nix {
+            show_trace: self.show_trace,
+            log: self.log.unwrap_or(|_| ()),
+        }
+    }
+
+    fn tell_warnings(&self, mut bundle: Bundle) -> Bundle {
+        for warning in std::mem::take(&mut bundle.warnings) {
+            (self.nix().log)(&format!("warning: {warning}"));
+        }
+        bundle
     }
 }

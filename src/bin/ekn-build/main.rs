@@ -1,5 +1,6 @@
 //! `ekn-build`: the offline steps. Each is both a pipe filter and the builder of a derivation.
 
+mod bundle;
 mod diff;
 mod filter;
 mod import;
@@ -42,6 +43,9 @@ enum Step {
     Tree(tree::Args),
     /// Check and unpack OpenTofu providers into a mirror, for a `tofu init` with no network
     TofuMirror(tofu_mirror::Args),
+    /// Check a bundle, and write it unchanged
+    Bundle(bundle::Args),
+
     /// Copy one file, for derivations that have no shell
     #[command(hide = true)]
     Write(write::Args),
@@ -49,6 +53,7 @@ enum Step {
 
 fn run(step: Step) -> Result<ExitCode> {
     match step {
+        Step::Bundle(args) => args.run(),
         Step::Import(args) => args.run(),
         Step::Yaml(args) => args.run(),
         Step::StripCrds(args) => args.strip_crds(),

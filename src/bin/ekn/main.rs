@@ -1,10 +1,14 @@
 //! `ekn`: evaluates a configuration, and does all that touches a cluster, git or state.
 
 mod console;
+mod eval;
+mod explain;
 mod git;
 mod manual;
 mod pin;
 mod tofu;
+mod render;
+mod unsupported;
 
 use std::process::ExitCode;
 
@@ -24,6 +28,15 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Verb {
+    /// Print the manifests as YAML
+    Render(render::Args),
+
+    /// Show a field's value, and each file or chart that defines it
+    Explain(explain::Args),
+
+    /// Print the selected value as JSON
+    Eval(eval::Args),
+
     /// Print the patch that `commit` would make to the deploy branch
     Diff(git::diff::Args),
 
@@ -52,8 +65,11 @@ enum Verb {
 }
 
 fn run(cli: Cli) -> Result<ExitCode> {
-    let source = &cli.source;
+    let source = &cli.source.logging_to(console::note);
     match cli.verb {
+        Verb::Render(args) => args.run(source),
+        Verb::Explain(args) => args.run(source),
+        Verb::Eval(args) => args.run(source),
         Verb::Diff(args) => args.run(source),
         Verb::Commit(args) => args.run(source),
         Verb::Deploy(args) => args.run(source),
@@ -66,6 +82,6 @@ fn run(cli: Cli) -> Result<ExitCode> {
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::try_parse().unwrap_or_else(|error| unsupported::reword(error).exit());
     run(cli).unwrap_or_else(|error| console::fail(&error))
 }

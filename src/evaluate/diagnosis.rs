@@ -1,0 +1,101 @@
+//! Turns an error of Nix into a short message with the fix.
+
+use crate::bundle::short_paths;
+
+pub(super) struct Failure {
+    /// The error as Nix prints it, with its trace.
+    pub(super) text: String,
+    /// The innermost message alone.
+    pub(super) message: Option<String>,
+    pub(super) position: Option<(String, u64)>,
+    /// Each derivation that was started, with its log.
+    pub(super) builds: Vec<(String, Vec<String>)>,
+}
+
+impl Failure {
+    pub(super) fn whole(&self) -> &str {
+        strip_heading(&self.text)
+    }
+
+    pub(super) fn briefly(&self) -> String {
+        let message = self.message.as_deref().unwrap_or(self.whole()).trim();
+        let brief = self.failed_step(message).unwrap_or_else(|| {
+            let place = self.place().map(|place| format!("\n  at {place}"));
+            let advice = self.advice(message).map(|advice| format!("\n  {advice}"));
+            format!(
+                "{message}{}{}",
+                place.unwrap_or_default(),
+                advice.unwrap_or_default()
+            )
+        });
+        short_paths(&brief)
+    }
+
+    /// What `ekn-build` said in a derivation that failed, whole: Nix shows only the last lines.
+    fn failed_step(&self, message: &str) -> Option<String> {
+        let (_, lines) = self
+            .builds
+            .iter()
+            .find(|(path, _)| message.contains(path))?;
+        let start = lines.iter().position(|line| line.starts_with("error: "))?;
+        let is_ours = message.contains("exit code 1") && start == 0;
+        is_ours.then(|| strip_heading(&lines.join("\n")).to_owned())
+    }
+
+    /// The position, where it says more than the message. That of a `throw` never does.
+    fn place(&self) -> Option<String> {
+        let (file, line) = self.position.as_ref()?;
+        let file = file
+            .split_once(&format!(":{line}:"))
+            .map_or(file.as_str(), |(file, _)| file);
+        let is_internal =
+            file.starts_with('«') || file.contains("/lib/") || file.contains("/nix/merge/");
+        (!is_internal).then(|| format!("{file}:{line}"))
+    }
+
+    fn advice(&self, message: &str) -> Option<&'static str> {
+        let traced = |words: &str| self.text.contains(words);
+        Some(if message.contains("infinite recursion") {
+            if traced("while reading the options of an import") {
+                "The options of a Helm release or an import cannot read `kubernetes.objects` or anything \
+                 rendered, since they help to make those. Share the value through a `let` or an option of your own."
+            } else if traced("while checking assertions and warnings") {
+                "An assertion or a warning cannot read `kubernetes.generated` or anything made from it. \
+                 Read `kubernetes.objects`, or use `kubernetes.objectChecks`."
+            } else if traced("while evaluating the modules of the unit") {
+                "A unit's modules may read the inputs of `parent`, but not what it renders."
+            } else {
+                "A value depends on itself. It may read a field in another map, but not through the map \
+                 that holds it; share the value through a `let`. --show-trace shows the way there."
+            }
+        } else if message.contains("allow-import-from-derivation") {
+            "Helm releases, `importyaml` and `postBuild` are built during evaluation. Allow it with \
+             `NIX_CONFIG='allow-import-from-derivation = true'`."
+        } else if message.contains("-source/")
+            && (message.contains("does not exist") || message.contains("No such file"))
+        {
+            "A flake sees only the files that git tracks. If the file is there, `git add` it."
+        } else if message.contains("does not provide attribute") && message.contains("eknConfig") {
+            "Give the flake an output `eknConfig.<system>.default = ekn.lib.easykubenix { … };`."
+        } else if message.contains("cannot be represented as a Nix string") {
+            "Save the file as UTF-8."
+        } else {
+            return None;
+        })
+    }
+}
+
+fn strip_heading(text: &str) -> &str {
+    text.strip_prefix("error:").unwrap_or(text).trim_start()
+}
+
+/// Nix colours the messages of its structured log whatever the terminal.
+pub(super) fn without_colour(text: &str) -> String {
+    let mut parts = text.split("\x1b[");
+    let first = parts.next().unwrap_or_default();
+    let rest = parts.map(|part| {
+        part.split_once(|c: char| c.is_ascii_alphabetic())
+            .map_or("", |(_, text)| text)
+    });
+    std::iter::once(first).chain(rest).collect()
+}
