@@ -49,5 +49,7 @@ in
   };
 
   # `ekn` looks for these words to explain an infinite recursion.
-  config.internal.checked = value: builtins.seq (builtins.addErrorContext "while checking assertions and warnings" passed) value;
+  config.internal.checked =
+    value:
+    builtins.seq (builtins.addErrorContext "while checking assertions and warnings" passed) value;
 }

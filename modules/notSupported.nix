@@ -14,9 +14,11 @@ let
     "ekn.cacheTimeoutSec" = cache;
     "ekn.cacheTo" = cache;
     "ekn.discriminator" = "Set `ekn.environment`.";
-    "ekn.preApplyCommand" = "Run the command before `ekn kubeapply`; `ekn render` gives it the objects.";
+    "ekn.preApplyCommand" =
+      "Run the command before `ekn kubeapply`; `ekn render` gives it the objects.";
     "kubernetes.apiResources" = "Set `kubernetes.apiMappings` or `kubernetes.apiMappingFile`.";
-    "kubernetes.clusterInfo" = "Set `validation.serviceSubnet`; the API server then checks addresses and families.";
+    "kubernetes.clusterInfo" =
+      "Set `validation.serviceSubnet`; the API server then checks addresses and families.";
     "kubernetes.generatedExportable" = "Read `manifestAttrs.items` of the result.";
     "kubernetes.generatedWithEkn" = "Read `kubernetes.objects`, or `ekn` in a transformer.";
     "kubernetes.importedObjects" = filing;

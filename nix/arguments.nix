@@ -28,7 +28,8 @@ let
   inherit (scope) programs;
 
   forSeeds = { inherit (scope.seeds) envSeed envSeeded; };
-  additions = import ./lib/markers.nix scope // import ./lib/hashes.nix scope // forSeeds // absent.lib;
+  additions =
+    import ./lib/markers.nix scope // import ./lib/hashes.nix scope // forSeeds // absent.lib;
   lib = pkgs.lib.extend (_: _: additions);
 in
 absent.arguments

@@ -13,7 +13,9 @@ let
     if builtins.elem name trail then
       throw ''
         The units' dependencies form a cycle: ${
-          lib.concatStringsSep " -> " (lib.drop (lib.lists.findFirstIndex (each: each == name) 0 trail) trail ++ [ name ])
+          lib.concatStringsSep " -> " (
+            lib.drop (lib.lists.findFirstIndex (each: each == name) 0 trail) trail ++ [ name ]
+          )
         }.
         Remove "${name}" from ${option}, or break the cycle elsewhere.''
     else if !units ? ${name} then
@@ -29,6 +31,8 @@ let
     else
       below trail done name ++ [ name ];
 
-  below = trail: done: name: builtins.foldl' (visit (trail ++ [ name ])) done units.${name}.dependencies;
+  below =
+    trail: done: name:
+    builtins.foldl' (visit (trail ++ [ name ])) done units.${name}.dependencies;
 in
 below [ ] [ ]

@@ -51,12 +51,16 @@ in
   # The kinds that these CRDs declare, each in its storage version.
   declaredBy = builtins.concatMap (
     crd:
-    map (version: {
-      inherit (crd.spec) group;
-      inherit (crd.spec.names) kind;
-      apiVersion = "${crd.spec.group}/${version.name}";
-    }) (builtins.filter (version: version.storage or false) (
-      if crd ? spec.group && crd ? spec.names.kind then crd.spec.versions or [ ] else [ ]
-    ))
+    map
+      (version: {
+        inherit (crd.spec) group;
+        inherit (crd.spec.names) kind;
+        apiVersion = "${crd.spec.group}/${version.name}";
+      })
+      (
+        builtins.filter (version: version.storage or false) (
+          if crd ? spec.group && crd ? spec.names.kind then crd.spec.versions or [ ] else [ ]
+        )
+      )
   );
 }

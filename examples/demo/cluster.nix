@@ -9,5 +9,6 @@
   ekn.environment = "demo";
 
   # `none` is for objects that have no namespace.
-  kubernetes.objects.none.Namespace.shop.metadata.labels."pod-security.kubernetes.io/warn" = "baseline";
+  kubernetes.objects.none.Namespace.shop.metadata.labels."pod-security.kubernetes.io/warn" =
+    "baseline";
 }

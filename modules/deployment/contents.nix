@@ -48,7 +48,8 @@ let
     inherit (final) object files;
     ${if unit != null then "unit" else null} = unit;
     ${if unit != null && stamps.${unit}.varies then "stamp" else null} =
-      stamps.${unit}.computed final.object;
+      stamps.${unit}.computed
+        final.object;
     ${if final.ekn.novalidate then "novalidate" else null} = true;
     ${if final.ekn.substitute then null else "substitute"} = false;
   };
@@ -135,7 +136,9 @@ in
 
     deployment = {
       declaredUnits = names;
-      handAppliedUnits = builtins.filter (name: units.${name}.class == "tf" || units.${name}.modules != [ ]) names;
+      handAppliedUnits = builtins.filter (
+        name: units.${name}.class == "tf" || units.${name}.modules != [ ]
+      ) names;
       unitFieldManagers = builtins.mapAttrs (_: unit: unit.fieldManager) units;
       tofuUnits = builtins.mapAttrs (name: unit: {
         inherit name;

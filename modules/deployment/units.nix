@@ -31,9 +31,7 @@ let
     kubernetes = [
       ../.
       {
-        ekn.environment = lib.mkIf options.ekn.environment.isDefined (
-          lib.mkDefault config.ekn.environment
-        );
+        ekn.environment = lib.mkIf options.ekn.environment.isDefined (lib.mkDefault config.ekn.environment);
       }
     ];
     tf = [ ../tofu ];

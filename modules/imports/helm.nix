@@ -9,10 +9,12 @@ let
   inherit (lib) mkOption types;
   inherit (ekn.internal) imports merge programs;
 
-  flag = default: description: mkOption {
-    inherit default description;
-    type = types.bool;
-  };
+  flag =
+    default: description:
+    mkOption {
+      inherit default description;
+      type = types.bool;
+    };
 
   release =
     { name, ... }:

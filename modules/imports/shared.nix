@@ -14,7 +14,8 @@ let
       type = types.raw;
       default = null;
       visible = false;
-      apply = value: if value == null then null else throw (import ../../nix/notSupported.nix name advice);
+      apply =
+        value: if value == null then null else throw (import ../../nix/notSupported.nix name advice);
       description = "Not supported.";
     };
 in

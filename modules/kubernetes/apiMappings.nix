@@ -23,9 +23,9 @@ let
       builtins.filter (each: key == each.kind || key == kinds.qualify each.kind each.group) (
         kinds.declaredBy (
           cfg.crds
-          ++ builtins.concatMap (inNamespace: builtins.attrValues (inNamespace.CustomResourceDefinition or { })) (
-            builtins.attrValues cfg.objects
-          )
+          ++ builtins.concatMap (
+            inNamespace: builtins.attrValues (inNamespace.CustomResourceDefinition or { })
+          ) (builtins.attrValues cfg.objects)
         )
       )
     );
@@ -38,7 +38,9 @@ let
       declared = fromOwnCrds key;
       place = "`${merge.showLocation loc}` (${lib.concatStringsSep ", " files})";
     in
-    if builtins.length parts > 1 && kinds.qualify (builtins.head parts) (kinds.groupOf plain) == key then
+    if
+      builtins.length parts > 1 && kinds.qualify (builtins.head parts) (kinds.groupOf plain) == key
+    then
       plain
     else if builtins.length declared == 1 then
       builtins.head declared

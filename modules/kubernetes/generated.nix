@@ -32,7 +32,10 @@ let
       lib.id;
 
   crds = builtins.concatMap (
-    def: map (import ../../nix/objects/whole.nix { inherit lib objects; } "kubernetes.crds" def.file) def.value
+    def:
+    map (import ../../nix/objects/whole.nix {
+      inherit lib objects;
+    } "kubernetes.crds" def.file) def.value
   ) options.kubernetes.crds.definitionsWithLocations;
 
   entries = import ../../nix/objects/unique.nix { inherit lib kinds objects; } (

@@ -28,7 +28,9 @@ let
         merge.explain option.loc place option.definitionsWithLocations
       );
       within = found: merge.explain loc field (objects.open loc (map (each: each.def) found));
-      lost = builtins.concatMap (each: map (inner: inner // { won = false; }) (within [ each ])) whole.wrong;
+      lost = builtins.concatMap (
+        each: map (inner: inner // { won = false; }) (within [ each ])
+      ) whole.wrong;
     in
     map (
       { def, won }:

@@ -38,8 +38,7 @@ let
     loc: defs:
     existing (
       concatMap (
-        def:
-        lib.imap0 (index: value: element (loc ++ [ index ]) [ (def // { inherit value; }) ]) def.value
+        def: lib.imap0 (index: value: element (loc ++ [ index ]) [ (def // { inherit value; }) ]) def.value
       ) defs
     );
 
@@ -78,7 +77,14 @@ let
           place = loc ++ [ name ];
           result = element place (raw ++ entries.${name});
           # The key is the name, whatever an entry says itself.
-          rename = def: def // { value = def.value // { inherit name; }; };
+          rename =
+            def:
+            def
+            // {
+              value = def.value // {
+                inherit name;
+              };
+            };
         in
         if builtins.all (def: isMap def.value) result.defs then
           result // { defs = map rename result.defs; }
@@ -93,10 +99,13 @@ let
           patched each.name each.raw
         else
           refuse loc markers
-            "has ${toString (length present.${each.name})} elements named \"${each.name}\", so `mkNamedList` cannot tell which to patch."
+            "has ${
+              toString (length present.${each.name})
+            } elements named \"${each.name}\", so `mkNamedList` cannot tell which to patch."
             "Choose one with `lib.mkReplaceWhere` or `lib.mkNumberedList`.";
     in
-    map patch named ++ map (name: patched name [ ]) (attrNames (removeAttrs entries (attrNames present)));
+    map patch named
+    ++ map (name: patched name [ ]) (attrNames (removeAttrs entries (attrNames present)));
 
   byIndex =
     loc: base: markers:
@@ -153,7 +162,13 @@ let
           inherit label;
           raw = parts.value or [ ];
           matches =
-            if removeAttrs parts [ "where" "value" ] != { } || length predicates != 1 then
+            if
+              removeAttrs parts [
+                "where"
+                "value"
+              ] != { }
+              || length predicates != 1
+            then
               refuse (loc ++ [ label ]) raw
                 "needs exactly one `where` in `mkReplaceWhere`, and no key besides `value`."
                 "Write `{ where = element: …; value = …; }` once; other modules give only `value`."
@@ -201,9 +216,9 @@ let
         else if length here == 1 then
           element (loc ++ [ index ]) ([ original ] ++ (head here).raw)
         else
-          refuse (loc ++ [ index ]) markers
-            "is matched by ${lib.concatMapStringsSep " and " (each: "\"${each.label}\"") here}."
-            "Keep one replacement for each element.";
+          refuse (loc ++ [ index ]) markers "is matched by ${
+            lib.concatMapStringsSep " and " (each: "\"${each.label}\"") here
+          }." "Keep one replacement for each element.";
     in
     builtins.seq chosen (lib.imap0 replace base);
 

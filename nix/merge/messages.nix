@@ -28,7 +28,9 @@ rec {
     else if value != null && builtins.elem "Secret" loc then
       "a ${builtins.typeOf value} (hidden)"
     else
-      builtins.substring 0 200 (builtins.toJSON (if builtins.isPath value then toString value else value));
+      builtins.substring 0 200 (
+        builtins.toJSON (if builtins.isPath value then toString value else value)
+      );
 
   # Names the place, what each file says there, and the fix.
   refuse =

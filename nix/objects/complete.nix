@@ -107,7 +107,8 @@ in
       object = given // {
         kind = given.kind or kind;
         apiVersion =
-          given.apiVersion or (apiVersionOf (if given.kind or kind == kind then key else given.kind) loc files);
+          given.apiVersion
+            or (apiVersionOf (if given.kind or kind == kind then key else given.kind) loc files);
         metadata = own // {
           ${if own ? generateName && !own ? name then null else "name"} = own.name or name;
           ${ownNamespace} = own.namespace or namespace;

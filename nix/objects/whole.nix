@@ -9,15 +9,18 @@ let
   # The search for a fixed text is much quicker than the pattern, and nearly always enough.
   hasMarker =
     builtins.replaceStrings [ ''"_type":"'' ] [ "" ] json != json
-    && builtins.length (
-      builtins.split ''"_type":"(if|ifExists|merge|override|order|untyped|(named|numbered|replace)List)"'' json
-    ) > 1;
+    &&
+      builtins.length (
+        builtins.split ''"_type":"(if|ifExists|merge|override|order|untyped|(named|numbered|replace)List)"'' json
+      ) > 1;
 in
 if !(object ? apiVersion && object ? kind && object ? metadata.name) then
   throw "Each element of `${option}` is a whole object, with `apiVersion`, `kind` and `metadata.name` (${toString file})."
 else if hasMarker then
   throw ''
-    ${objects.describe { inherit object files; }} holds a marker such as `mkForce`, but `${option}` is not merged.
+    ${
+      objects.describe { inherit object files; }
+    } holds a marker such as `mkForce`, but `${option}` is not merged.
     Remove the marker, or define the object by `<namespace>.<Kind>.<name>`.''
 else
   {

@@ -147,7 +147,7 @@ impl Bundle {
 
     fn push_raw_file(&mut self, raw: RawFile, origin: Origin) -> Result<()> {
         let file = source_file(&raw.name, raw.text);
-        let parsed = manifest::read(&file.name, file.text.as_bytes())?;
+        let parsed = crate::substitute::read(&file.name, file.text.as_bytes())?;
         self.warnings.extend(parsed.warnings);
         if parsed
             .documents

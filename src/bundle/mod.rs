@@ -43,7 +43,8 @@ impl Bundle {
 
     /// Opens a bundle's JSON and makes it ready for a verb.
     pub fn open(json: &[u8]) -> Result<Self> {
-        let bundle = Self::parse(json)?;
+        let mut bundle = Self::parse(json)?;
+        crate::substitute::at_build(&mut bundle)?;
         distinct::check(&bundle.items)?;
         crate::secret::admit(&bundle.items)?;
         Ok(bundle)

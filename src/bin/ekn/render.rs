@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use ekn::bundle::{Bundle, Class, Item, Origin};
 use ekn::evaluate::{Needs, Objects, Source};
-use ekn::{manifest, preview};
+use ekn::{manifest, preview, substitute};
 
 use crate::console;
 
@@ -44,6 +44,9 @@ impl Args {
             .into_iter()
             .filter(|item| self.shows(item))
             .collect();
+        for warning in substitute::for_render(&bundle.settings, &mut items)? {
+            console::warn(&warning);
+        }
         if self.package_placeholders
             && let Some(warning) = preview::store_path_warning(&items)
         {
