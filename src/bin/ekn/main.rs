@@ -6,8 +6,8 @@ mod explain;
 mod git;
 mod manual;
 mod pin;
-mod tofu;
 mod render;
+mod tofu;
 mod unsupported;
 
 use std::process::ExitCode;
