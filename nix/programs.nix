@@ -25,9 +25,11 @@ in
     cacert
     etcd
     fetchurl
+    kluctl
     kubernetes
     opentofu
     runCommand
+    terraform-providers
     writeShellScriptBin
     writeText
     ;

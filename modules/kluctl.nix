@@ -1,0 +1,221 @@
+# Deprecated: a kluctl project of `kubernetes.generated`, and a script that deploys it.
+{
+  config,
+  ekn,
+  lib,
+  ...
+}:
+let
+  inherit (lib) mkOption types;
+  inherit (ekn.internal) merge programs;
+  inherit (config) internal;
+  inherit (config.ekn) resourcePriority;
+  cfg = config.kluctl;
+
+  renamed = old: lib.mkRenamedOptionModule [ "kluctl" old ];
+
+  # kluctl would send a seed's reference, or ciphertext, over the live value.
+  needsEkn = entry: entry.object ? sops || entry.object ? metadata.annotations."ekn.dev/env-0";
+  isExcluded = entry: builtins.elem (entry.unit or null) cfg.excludeDeploymentUnits;
+  split = builtins.partition needsEkn (builtins.filter (entry: !isExcluded entry) internal.entries);
+
+  # Every apply sends a unit's labels and annotations, or they would come and go with the tool.
+  stamped = map (
+    entry:
+    if entry ? unit then entry // { object = internal.stamps.${entry.unit}.apply entry.object; } else entry
+  ) split.wrong;
+
+  objects =
+    if internal.postBuild.enabled or false then
+      internal.substituted stamped
+    else
+      map (entry: entry.object) stamped;
+
+  unlisted = {
+    folder = "default";
+    file = "easykubenix";
+    priority = 1000;
+  };
+
+  placeOf =
+    { kind, ... }:
+    if resourcePriority ? ${kind} then
+      {
+        folder = "prio-${toString resourcePriority.${kind}}";
+        file = kind;
+        priority = resourcePriority.${kind};
+      }
+    else
+      unlisted;
+
+  # path -> objects
+  lists = builtins.groupBy (object: "${(placeOf object).folder}/${(placeOf object).file}.yaml") objects;
+
+  # `default` comes after the Kinds of its own priority, and before the webhooks that would intercept it.
+  folders = lib.unique (
+    map (place: place.folder) (
+      lib.sortOn (place: [
+        place.priority
+        (if place == unlisted then 1 else 0)
+      ]) (map (items: placeOf (builtins.head items)) (builtins.attrValues lists))
+    )
+  );
+
+  deploymentItem =
+    path:
+    {
+      inherit path;
+      skipDeleteIfTags = true;
+    }
+    // lib.optionalAttrs (path != unlisted.folder || path != lib.last folders) { barrier = true; };
+
+  yaml = flags: value: {
+    command = "yaml ${flags}";
+    text = builtins.toJSON value;
+  };
+  plain = text: {
+    inherit text;
+    command = "write";
+  };
+
+  own = builtins.mapAttrs (_: yaml "--sort-keys --list") lists // {
+    ".kluctl.yaml" = yaml "--values" cfg.project;
+    "deployment.yaml" = yaml "--values" cfg.deployment;
+    # kluctl would read `{{ … }}` in a manifest as a Jinja template.
+    ".templateignore" = plain "*.yaml\n*.json\n";
+  };
+
+  files = lib.imap0 (index: file: file // { variable = "text${toString index}"; }) (
+    lib.mapAttrsToList (path: file: file // { inherit path; }) (
+      own // builtins.mapAttrs (_: plain) cfg.files
+    )
+  );
+
+  projectDir =
+    programs.runCommand "kluctl-project"
+      (
+        builtins.listToAttrs (map (file: lib.nameValuePair file.variable file.text) files)
+        // {
+          passAsFile = map (file: file.variable) files;
+        }
+      )
+      (
+        lib.concatMapStrings (file: ''
+          mkdir -p "$out"/${lib.escapeShellArg (dirOf file.path)}
+          ${programs.ekn-build}/bin/ekn-build ${file.command} passAsFile:${file.variable} -o "$out"/${lib.escapeShellArg file.path}
+        '') files
+      );
+
+  nameOf = { object, ... }: "${object.kind} ${object.metadata.namespace or "none"}/${object.metadata.name}";
+
+  warnings = [
+    "kluctl support is deprecated. `ekn kubeapply` applies and prunes without it."
+  ]
+  ++
+    lib.optional (split.right != [ ])
+      "The kluctl project leaves out what only `ekn kubeapply` can seed or decrypt: ${
+        lib.concatMapStringsSep ", " nameOf split.right
+      }.";
+
+  units = builtins.attrNames config.deployment.units;
+
+  staysInside = path: {
+    assertion = !builtins.any (part: part == "" || part == "..") (lib.splitString "/" path);
+    message = "`kluctl.files.\"${path}\"` is not a file inside the project. Give a relative path without `..`.";
+  };
+
+  # A misspelt name would hand that unit's objects to kluctl.
+  isDeclared = name: {
+    assertion = builtins.elem name units;
+    message = "`kluctl.excludeDeploymentUnits` names \"${name}\", which is not a unit.${merge.suggest name units}";
+  };
+
+  shellLines =
+    when:
+    mkOption {
+      type = types.lines;
+      default = "";
+      description = "Shell commands that `kluctl.script` runs ${when}.";
+    };
+
+  built =
+    description:
+    mkOption {
+      inherit description;
+      type = types.package;
+      readOnly = true;
+    };
+in
+{
+  imports = [
+    (renamed "discriminator" [
+      "ekn"
+      "environment"
+    ])
+    (renamed "resourcePriority" [
+      "ekn"
+      "resourcePriority"
+    ])
+    (renamed "excludeGitopsTargets" [
+      "kluctl"
+      "excludeDeploymentUnits"
+    ])
+  ];
+
+  options.kluctl = {
+    package = mkOption {
+      type = types.package;
+      default = programs.kluctl;
+      defaultText = lib.literalExpression "pkgs.kluctl";
+      description = "The kluctl that `kluctl.script` runs.";
+    };
+
+    project = mkOption {
+      type = ekn.lib.kubeValueType;
+      defaultText = lib.literalExpression ''{ targets = [ { name = "local"; } ]; }'';
+      description = "The value of .kluctl.yaml. The script deploys the target `local`.";
+    };
+
+    deployment = mkOption {
+      type = ekn.lib.kubeValueType;
+      defaultText = lib.literalMD "`deployments`, with one item for each folder of objects";
+      description = "The value of deployment.yaml. Items that you add to `deployments` join the generated ones.";
+    };
+
+    files = mkOption {
+      type = types.attrsOf types.str;
+      default = { };
+      description = "Further files of the project, as path to text. One with a generated file's path replaces it.";
+    };
+
+    excludeDeploymentUnits = mkOption {
+      type = types.listOf types.str;
+      default = [ ];
+      description = "Units whose objects the project leaves out, such as those that a GitOps engine syncs.";
+    };
+
+    preDeployScript = shellLines "first; if one fails, nothing is deployed";
+    postDeployScript = shellLines "after a successful deploy";
+
+    projectDir = built "The kluctl project. Seeded and encrypted objects are left out.";
+    script = built "`bin/kubenixDeploy`, which runs `kluctl deploy` on the project and passes its arguments on.";
+  };
+
+  config = {
+    assertions = map staysInside (builtins.attrNames cfg.files) ++ map isDeclared cfg.excludeDeploymentUnits;
+
+    kluctl = {
+      project.targets = lib.mkDefault [ { name = "local"; } ];
+      deployment.deployments = lib.mkBefore (map deploymentItem folders);
+      projectDir = lib.showWarnings warnings projectDir;
+
+      script = programs.writeShellScriptBin "kubenixDeploy" ''
+        set -e
+        ${cfg.preDeployScript}
+        ${lib.getBin cfg.package}/bin/kluctl deploy --no-update-check --target local \
+          --discriminator ${lib.escapeShellArg config.ekn.environment} --project-dir ${cfg.projectDir} "$@"
+        ${cfg.postDeployScript}
+      '';
+    };
+  };
+}

@@ -1,0 +1,71 @@
+# The top-level blocks of config.tf.json.
+{
+  config,
+  ekn,
+  lib,
+  ...
+}:
+let
+  inherit (lib) mkOption types;
+
+  keyed = {
+    check = "Checks, as `<name>`.";
+    data = "Data sources, as `<type>.<name>`.";
+    ephemeral = "Ephemeral resources, as `<type>.<name>`.";
+    locals = "Local values, as `<name>`.";
+    module = "Calls of OpenTofu modules, as `<name>`. A `source` may be a Nix path.";
+    output = "Outputs, as `<name>`. `ekn tofu output` reads them after an apply; Nix never does.";
+    provider = "Provider settings, as `<name>`. A list gives one provider several aliases.";
+    resource = "Resources, as `<type>.<name>`.";
+    variable = "Input variables, as `<name>`. Give them values in `TF_VAR_<name>`.";
+    terraform = ''
+      OpenTofu's own settings. With no `backend`, state is a local file. `required_providers` is
+      derived from `tofu.providers`; a field that you write replaces that field alone.
+    '';
+  };
+
+  listed = {
+    import = "Existing objects to take into the state, each with `to` and `id`.";
+    moved = "Renamed resources, each with `from` and `to`.";
+    removed = "Resources to drop from the state, each with `from`.";
+  };
+
+  optionsOf =
+    container: default:
+    builtins.mapAttrs (
+      _: description:
+      mkOption {
+        inherit default description;
+        type = container ekn.lib.kubeValueType;
+      }
+    );
+
+  withoutNulls =
+    value:
+    if builtins.isList value then
+      map withoutNulls (builtins.filter (each: each != null) value)
+    else if builtins.isAttrs value && !lib.isStringLike value then
+      builtins.mapAttrs (_: withoutNulls) (lib.filterAttrs (_: each: each != null) value)
+    else
+      value;
+
+  blocks = withoutNulls (builtins.intersectAttrs (keyed // listed) config.tofu);
+in
+{
+  options.tofu =
+    optionsOf types.attrsOf { } keyed
+    // optionsOf types.listOf [ ] listed
+    // {
+      generated = mkOption {
+        type = types.raw // {
+          description = "JSON value";
+        };
+        readOnly = true;
+        description = "The value of config.tf.json: the blocks that are not empty, with every `null` left out.";
+      };
+    };
+
+  config.tofu.generated = config.internal.checked (
+    lib.filterAttrs (_: block: block != { } && block != [ ]) blocks
+  );
+}
