@@ -24,3 +24,5 @@ pub mod secret;
 pub mod substitute;
 pub mod tofu;
 pub mod tree;
+#[cfg(feature = "cli")]
+pub mod validate;

@@ -12,6 +12,8 @@
 #[macro_use]
 pub mod needs;
 
+pub mod cluster;
+
 mod command;
 mod file_server;
 mod project;

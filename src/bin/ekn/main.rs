@@ -7,6 +7,7 @@ mod git;
 mod manual;
 mod pin;
 mod render;
+mod supervise;
 mod tofu;
 mod unsupported;
 
@@ -62,6 +63,10 @@ enum Verb {
     /// Write the man pages into a folder
     #[command(hide = true)]
     Man(manual::Man),
+
+    /// Own the servers of a validation
+    #[command(hide = true)]
+    Supervise(supervise::Args),
 }
 
 fn run(cli: Cli) -> Result<ExitCode> {
@@ -78,6 +83,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Verb::Pin(args) => args.run(),
         Verb::Completions(args) => args.run(),
         Verb::Man(args) => args.run(),
+        Verb::Supervise(args) => Ok(args.run()),
     }
 }
 
