@@ -185,9 +185,11 @@ fn pairs(sides: &mut Sides<Documents>) -> Vec<Sides<&mut Object>> {
     pairs
 }
 
-/// Saves parsing most files. A backslash could spell either word.
+/// Saves parsing most files. A backslash could spell any of these.
 fn may_hold_secret(text: &str) -> bool {
-    text.contains("Secret") || text.contains("last-applied") || text.contains('\\')
+    ["Secret", "secret-fields", "last-applied", "\\"]
+        .iter()
+        .any(|sign| text.contains(sign))
 }
 
 fn file_name(path: &str) -> &str {

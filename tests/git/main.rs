@@ -1,0 +1,16 @@
+//! The deploy branch, with the real git, kustomize and sops. Bundles are written by the tests.
+
+#[macro_use]
+#[path = "../support/mod.rs"]
+mod support;
+
+mod commit;
+mod diff;
+mod encrypted;
+mod guards;
+mod interrupted;
+mod layout;
+mod remote;
+mod repo;
+mod rollback;
+mod source;

@@ -1,0 +1,159 @@
+//! Pushing, and continuing what the remote has. The remote is a bare repository on disk.
+
+use crate::repo::{Repo, version, with_source};
+use crate::support::Project;
+
+/// A bare repository, and a clone that has pushed `main` to it.
+fn origin() -> (Repo, Repo) {
+    let project = Project::new();
+    project
+        .git()
+        .words("init --quiet --bare --initial-branch=main .git")
+        .ok();
+    let (origin, first) = (Repo::of(project), Repo::new());
+    first
+        .git()
+        .words("remote add origin")
+        .arg(origin.join(".git"))
+        .ok();
+    first.ask("push --quiet origin main");
+    (origin, first)
+}
+
+fn clone(origin: &Repo, flags: &str) -> Repo {
+    let project = Project::new();
+    let url = format!("file://{}", origin.join(".git").display());
+    project
+        .git()
+        .words("clone --quiet")
+        .words(flags)
+        .arg(url)
+        .arg(".")
+        .ok();
+    Repo::of(project)
+}
+
+#[test]
+fn only_push_moves_the_remote_and_it_sends_both_branches() {
+    let (origin, repo) = origin();
+    repo.deploy(&with_source(version(1)));
+    assert_eq!(origin.ask("branch --list deploy source"), "");
+    repo.verb("commit --push")
+        .ok()
+        .says("up to date")
+        .says("pushed");
+    assert_eq!(
+        origin.ask("rev-parse deploy source"),
+        repo.ask("rev-parse deploy source")
+    );
+}
+
+#[test]
+fn a_branch_that_exists_only_on_the_remote_is_continued() {
+    let (origin, first) = origin();
+    first
+        .set(&with_source(version(1)))
+        .verb("commit --push")
+        .ok();
+    for flags in ["", "--single-branch", "--depth 1"] {
+        let before = [origin.id("deploy"), origin.id("source")];
+        let repo = clone(&origin, flags);
+        repo.write("new.nix", flags);
+        repo.deploy(&with_source(version(flags.len() as u32 + 2)));
+        assert_eq!([repo.id("deploy^"), repo.id("source^")], before);
+        repo.verb("commit --push").ok();
+        assert_eq!(origin.id("deploy"), repo.id("deploy"));
+    }
+}
+
+#[test]
+fn a_foreign_branch_on_the_remote_is_refused_like_a_local_one() {
+    let (origin, repo) = origin();
+    let theirs = origin.commit_by_hand("deploy", "By hand", &[("README.md", "x")]);
+    repo.verb("commit --push").fails().says("--adopt");
+    assert_eq!(origin.id("deploy"), theirs);
+    assert_eq!(repo.ask("branch --list deploy"), "");
+}
+
+#[test]
+fn a_local_branch_that_is_behind_catches_up_before_a_push() {
+    let (origin, first) = origin();
+    first.verb("commit --push").ok();
+    let second = clone(&origin, "");
+    second.set(&version(2)).verb("commit --push").ok();
+    first.set(&version(3)).verb("commit --push").ok();
+    assert_eq!(origin.id("deploy^"), second.id("deploy"));
+    second.verb("rollback --push").ok();
+    assert_eq!(origin.id("deploy^"), first.id("deploy"));
+}
+
+#[test]
+fn branches_that_diverged_are_never_forced() {
+    let (origin, first) = origin();
+    first.verb("commit --push").ok();
+    clone(&origin, "")
+        .set(&version(2))
+        .verb("commit --push")
+        .ok();
+    let theirs = origin.id("deploy");
+    first.deploy(&version(3));
+    first
+        .verb("commit --push")
+        .fails()
+        .says("git branch -D deploy");
+    assert_eq!(origin.id("deploy"), theirs);
+
+    first.ask("branch -D deploy");
+    first.verb("commit --push").ok();
+    assert_eq!(origin.id("deploy^"), theirs);
+}
+
+#[test]
+fn a_push_that_is_refused_in_part_moves_nothing_on_the_remote() {
+    let (origin, repo) = origin();
+    origin.script(
+        ".git/hooks/update",
+        "[ \"$1\" != refs/heads/source ] || { echo protected >&2; exit 1; }",
+    );
+    let output = repo
+        .set(&with_source(version(1)))
+        .verb("commit --push")
+        .fails();
+    output.says("was not pushed to origin").says("protected");
+    assert_eq!(origin.ask("branch --list deploy source"), "");
+}
+
+#[test]
+fn a_remote_that_is_gone_stops_a_push_but_not_a_commit() {
+    let (origin, repo) = origin();
+    repo.refuses("commit --push --remote other")
+        .says("no remote \"other\"");
+    repo.refuses("commit --push --remote=--upload-pack=x")
+        .says("cannot be a remote");
+    drop(origin);
+    repo.refuses("commit --push").says("cannot reach origin");
+    repo.verb("commit").ok().says("warning: cannot ask origin");
+    repo.set(&version(2))
+        .verb("commit")
+        .ok()
+        .never_says("warning");
+}
+
+#[test]
+fn diff_uses_the_remote_tracking_branch_and_makes_no_local_one() {
+    let (origin, first) = origin();
+    first.verb("commit --push").ok();
+    let repo = clone(&origin, "");
+    let before = repo.refs();
+    assert_eq!(repo.verb("diff --exit-code").ok().stdout, "");
+    assert_eq!(repo.refs(), before);
+}
+
+#[test]
+fn a_shallow_clone_is_told_how_to_reach_older_deploys() {
+    let (origin, first) = origin();
+    first.deploy(&version(1));
+    first.set(&version(2)).verb("commit --push").ok();
+    let repo = clone(&origin, "--depth 1 --no-single-branch");
+    repo.refuses("rollback").says("git fetch --unshallow");
+}
