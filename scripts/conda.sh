@@ -12,8 +12,6 @@ conda=$(cache_entry conda "${conda_packages[@]}" "${conda_older_packages[@]}")
 install_conda() {
   local create=(micromamba create --yes --root-prefix "$1/mamba" --override-channels --channel conda-forge)
   local program
-  command -v micromamba >/dev/null ||
-    die "micromamba is missing; install it from https://github.com/mamba-org/micromamba-releases and run this again"
   say "installing Kubernetes, Helm, OpenTofu, SOPS and Flux from conda-forge into $1"
   quietly "${create[@]}" --prefix "$1/current" "${conda_packages[@]}"
   quietly "${create[@]}" --prefix "$1/older" "${conda_older_packages[@]}"

@@ -19,7 +19,9 @@ choose_programs() {
     export NIX_CONFIG=${NIX_CONFIG:-}$'\nextra-experimental-features = nix-command flakes'
     exec nix develop "$root" --command bash "$root/dev" "$@"
   fi
-  export PATH=$debian/bin:$conda/bin:$linters/bin:$PATH
+  # The stored servers come first: `ekn validate` starts those on PATH while it evaluates, and
+  # keeps them if they turn out to be the package set's.
+  export PATH=$stored/etcd/bin:$stored/kubernetes/bin:$debian/bin:$conda/bin:$linters/bin:$PATH
   export NIX_CONF_DIR=$debian/etc
   # In the layout of an unpacked provider mirror.
   export EKN_PROVIDERS=$conda/providers
@@ -32,6 +34,8 @@ set_up_linters() {
 }
 
 set_up_programs() {
+  is_installed "$conda" || command -v micromamba >/dev/null ||
+    die "micromamba is missing; install it from https://github.com/mamba-org/micromamba-releases and run this again"
   install_once "$debian" install_debian
   install_once "$conda" install_conda
   [[ -w /nix ]] || mkdir /nix 2>/dev/null ||

@@ -5,12 +5,26 @@
   buildBinary,
   installShellFiles,
   makeWrapper,
-  age,
+  etcd,
   gitMinimal,
+  kubernetes,
   kubernetes-helm,
   nix,
   sops,
 }:
+let
+  programs = [
+    gitMinimal
+    kubernetes-helm
+    nix
+    sops
+  ]
+  # For `validate --manifests`. nixpkgs has kube-apiserver for Linux only.
+  ++ lib.optionals stdenv.hostPlatform.isLinux [
+    etcd
+    kubernetes
+  ];
+in
 buildBinary {
   pname = "ekn";
 
@@ -32,15 +46,7 @@ buildBinary {
 
   # A suffix, so that the user's own Nix and git come first.
   postFixup = ''
-    wrapProgram $out/bin/ekn --suffix PATH : ${
-      lib.makeBinPath [
-        age
-        gitMinimal
-        kubernetes-helm
-        nix
-        sops
-      ]
-    }
+    wrapProgram $out/bin/ekn --suffix PATH : ${lib.makeBinPath programs}
   '';
 
   meta.description = "Kubernetes manifests and OpenTofu configuration from NixOS modules";

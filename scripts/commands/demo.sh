@@ -3,6 +3,12 @@
 set_up "${EKN_PROFILE:-release}"
 cd "$root" || exit
 
-manifests=$(nix build --no-link --print-out-paths --file . manifestYAMLFile)
-echo "The demo's manifests: $manifests"
-nix run --file . validationScript
+if in_dev_shell || has_lib; then
+  manifests=$(nix build --no-link --print-out-paths --file . manifestYAMLFile)
+  echo "The demo's manifests: $manifests"
+  exec nix run --file . validationScript
+fi
+
+manifests=$(nix build --no-link --print-out-paths --file scripts/demoChart.nix)
+echo "The demo's chart, rendered without the modules: $manifests"
+exec ekn validate --manifests "$manifests"

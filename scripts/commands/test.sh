@@ -2,8 +2,8 @@
 # The last line is "N passed, N failed, N skipped".
 
 cd "$root" || exit
-(($# > 0)) || set_up_linters
 set_up dev
+(($# > 0)) || set_up_linters
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT

@@ -6,6 +6,7 @@ use walkdir::WalkDir;
 
 use crate::page::{self, Example, Kind};
 use crate::shell::Shell;
+use crate::support::cluster::Cluster;
 use crate::support::{checkout, needs};
 
 /// The error names the page and the line of the example that failed.
@@ -25,6 +26,10 @@ pub(crate) fn run(name: &str, text: &str) -> Result<(), String> {
         return Ok(());
     }
     let shell = Shell::new();
+    let cluster = cluster.then(Cluster::start);
+    if let Some(Cluster { kubeconfig, .. }) = &cluster {
+        shell.run(&format!("KUBECONFIG={kubeconfig:?}"));
+    }
     for example in &examples {
         carry_out(example, &shell).map_err(|fault| at(example.line, fault))?;
     }

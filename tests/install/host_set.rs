@@ -11,7 +11,7 @@ fn its_programs_run_in_a_sandbox_that_hides_the_machine() {
         r#"
         let
           pkgs = import <nixpkgs> { };
-          programs = import <ekn/nix/programs.nix> pkgs;
+          programs = import "@checkout@/nix/programs.nix" pkgs;
           greet = pkgs.writeShellScriptBin "greet" "echo hello $1";
         in
         {
@@ -29,7 +29,7 @@ fn its_programs_run_in_a_sandbox_that_hides_the_machine() {
           '';
         }
         "#
-        .replace("<ekn/nix/programs.nix>", concat!("\"", env!("CARGO_MANIFEST_DIR"), "/nix/programs.nix\"")),
+        .replace("@checkout@", env!("CARGO_MANIFEST_DIR")),
     );
     program("cat")
         .arg(project.build("versions"))

@@ -1,7 +1,10 @@
-//! Getting ekn: `./dev`, the flake, the template and the packages.
+//! Getting ekn: `./dev`, the flake and the template.
 
 #[macro_use]
 #[path = "../support/mod.rs"]
 mod support;
 
+mod dev;
+mod flake;
 mod host_set;
+mod packages;

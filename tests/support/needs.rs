@@ -8,7 +8,8 @@ use std::{env, thread};
 /// Returns from the test unless all of these are at hand: `needs!("lib", "helm")`.
 ///
 /// A name is a program on PATH, or `"nix"` (with `<nixpkgs>`), `"lib"` (that, with nixpkgs' lib,
-/// which all modules need), `"corpus"` or `"providers"`.
+/// which all modules need), `"corpus"`, `"providers"` or `"cache"` (that of `./dev`, which the
+/// flake's dev shell does without).
 macro_rules! needs {
     ($($need:expr),+ $(,)?) => {
         if !$crate::support::needs::met(&[$($need),+]) {
@@ -23,6 +24,7 @@ pub fn has(need: &str) -> bool {
         "corpus" => super::corpus().is_dir(),
         "providers" => env::var_os("EKN_PROVIDERS").is_some_and(|path| Path::new(&path).is_dir()),
         "nix" => on_path("nix") && env::var_os("EKN_HOST_NIXPKGS").is_some(),
+        "cache" => has("nix") && env::var_os("EKN_DEV_SHELL").is_none(),
         "lib" => {
             has("nix")
                 && Path::new(super::host_nixpkgs().trim_start_matches("path:"))

@@ -1,0 +1,18 @@
+# The part of the demo that needs no nixpkgs lib: its chart, rendered in the sandbox.
+let
+  programs = import ../nix/programs.nix (import <nixpkgs> { });
+
+  rendered = import ../nix/steps/helm.nix programs {
+    name = "cache";
+    chart = ../examples/demo/chart;
+    namespace = "default";
+  };
+in
+import ../nix/step.nix programs {
+  name = "cache.yaml";
+  texts.objects = builtins.toJSON (builtins.fromJSON (builtins.readFile rendered)).objects;
+  args = [
+    "yaml"
+    "passAsFile:objects"
+  ];
+}
