@@ -188,6 +188,9 @@ impl<'a> Parser<'a> {
                 }
                 arguments.push(parts);
             }
+            Operator::Substring if self.rest.starts_with(|c: char| !c.is_ascii()) => {
+                return Err("a position must be a number");
+            }
             Operator::Substring => {
                 arguments.push(vec![self.part(":}", Escapes::Kept, depth)?]);
                 if !self.take_while(|c| c == ':').is_empty() {
