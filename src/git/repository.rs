@@ -20,7 +20,7 @@ const PATHSPEC_MODES: [&str; 4] = [
 ];
 
 pub struct Repository {
-    folder: PathBuf,
+    pub(super) folder: PathBuf,
     /// Whether objects are named by SHA-256 rather than SHA-1.
     pub(super) sha256: bool,
 }

@@ -1,12 +1,19 @@
 //! Stores the working directory as a tree, through a copy of the index.
 
-use std::fs::{self, File};
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::fs::{self, File, Metadata};
 use std::io;
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
 use super::Repository;
+use crate::secret::credential_in;
+
+/// The largest file that is searched for credentials.
+const SEARCHED_BYTES: u64 = 1 << 20;
 
 /// Never in a snapshot, ignored or not: `.ekn` holds OpenTofu's state, with secrets in clear.
 const PRIVATE: [&str; 4] = ["**/.ekn", "**/.ekn/**", "**/.jj", "**/.jj/**"];
@@ -28,6 +35,16 @@ impl Repository {
                 .env("GIT_INDEX_FILE", &index)
         };
 
+        let list = [
+            "ls-files",
+            "-z",
+            "--others",
+            "--modified",
+            "--exclude-standard",
+            "--",
+            ":(top)",
+        ];
+        self.refuse_credentials(&git(&list, Some(",exclude")).bytes()?)?;
         git(&["add", "--all", "--", ":(top)"], Some(",exclude")).bytes()?;
         let tracked = git(&["ls-files", "-z", "--"], Some("")).bytes()?;
         if !tracked.is_empty() {
@@ -35,6 +52,27 @@ impl Repository {
             remove.input(&tracked)?.bytes()?;
         }
         git(&["write-tree"], None).text()
+    }
+
+    /// Nobody chose to commit these `files`, and a `.env` or a key is easily left among them.
+    fn refuse_credentials(&self, files: &[u8]) -> Result<()> {
+        let mut faults = BTreeSet::new();
+        for name in files.split(|&byte| byte == 0).map(OsStr::from_bytes) {
+            let path = self.folder.join(name);
+            let is_small_file = |found: Metadata| found.is_file() && found.len() <= SEARCHED_BYTES;
+            if path.symlink_metadata().is_ok_and(is_small_file)
+                && let Some(what) = fs::read(&path).ok().and_then(|text| credential_in(&text))
+            {
+                faults.insert(format!("\n  {} holds {what}", name.display()));
+            }
+        }
+        if !faults.is_empty() {
+            bail!(
+                "it would publish a credential{}\n  Add the file to .gitignore, or take the credential out of it.",
+                String::from_iter(faults)
+            );
+        }
+        Ok(())
     }
 }
 

@@ -9,7 +9,7 @@ use super::kustomization::{KUSTOMIZATION, Kustomization};
 use super::{Tree, names};
 use crate::bundle::{Bundle, Class, Item, Origin, Settings, SopsForm};
 use crate::manifest::Identity;
-use crate::{secret, tofu};
+use crate::{secret, substitute, tofu};
 
 /// What a commit writes, and what its author should know about that.
 pub struct Layout {
@@ -29,9 +29,9 @@ pub fn branch(bundle: Bundle) -> Result<Layout> {
     let Bundle {
         settings, items, ..
     } = bundle;
-    let (seeded, items): (Vec<_>, Vec<_>) =
+    let (seeded, mut items): (Vec<_>, Vec<_>) =
         items.into_iter().partition(|item| item.object.is_seeded());
-    let mut warnings = Vec::new();
+    let mut warnings = substitute::for_branch(&settings, &mut items)?;
     refuse_bad_names(&items)?;
     warnings.extend(listing(
         "seeded objects are not committed, as the engine would overwrite their credentials",

@@ -72,6 +72,28 @@ fn opentofu_state_is_never_in_a_snapshot() {
 }
 
 #[test]
+fn a_key_that_is_not_ignored_stops_the_snapshot() {
+    let repo = Repo::with(&with_source(version(1)));
+    let key = format!("AGE-SECRET-KEY-1{}", "Q".repeat(58));
+    repo.write("key.txt", &key)
+        .write("cluster.nix", &key)
+        .write("sub/file", "");
+    let output = repo.verb("commit").dir(repo.join("sub")).fails();
+    output
+        .says("../key.txt holds an age private key")
+        .says("../cluster.nix holds");
+    assert!(
+        !repo
+            .ask("cat-file --batch --batch-all-objects")
+            .contains(&key)
+    );
+
+    repo.write(".gitignore", "key.txt")
+        .write("cluster.nix", "{ }");
+    repo.verb("commit").ok();
+}
+
+#[test]
 fn neither_branch_gets_an_empty_commit() {
     let repo = Repo::new();
     repo.deploy(&with_source(version(1)));

@@ -6,6 +6,7 @@ mod support;
 
 mod diff;
 mod filters;
+mod package_ref;
 
 /// One package before and after a bump.
 const OLD: &str = "/nix/store/0123456789abcdfghijklmnpqrsvwxyz-web-1.0";

@@ -46,13 +46,9 @@ impl Args {
         let [input] = &manifest::inputs(&self.paths)?[..] else {
             bail!("give one bundle, or --plain for manifests");
         };
-        let bundle = Bundle::parse(&input.bytes).with_context(|| {
-            format!(
-                "cannot open {} as a bundle (manifests need --plain)",
-                input.name
-            )
-        })?;
-        ekn::secret::admit(&bundle.items)?;
+        let bundle = Bundle::open(&input.bytes)
+            .with_context(|| format!("in the bundle {} (manifests need --plain)", input.name))?;
+        bundle.warnings.iter().for_each(|text| output::warn(text));
         let layout = tree::branch(bundle)?;
         layout.warnings.iter().for_each(|text| output::warn(text));
         Ok(layout.tree)

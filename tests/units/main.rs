@@ -1,0 +1,64 @@
+//! Deployment units, from the modules to `ekn render` and the branch.
+
+#[macro_use]
+#[path = "../support/mod.rs"]
+mod support;
+
+mod bootstrap;
+mod dependencies;
+mod metadata;
+mod nested;
+mod routing;
+
+use serde_json::Value;
+use support::{Output, Project};
+
+/// A configuration with a deploy branch. `body` is the inside of a module.
+fn configured(body: &str) -> Project {
+    Project::with_module(&format!(
+        "{{ config, ekn, lib, ... }}: {{\n deployment.deployBranch = \"deploy\";\n{body}\n}}"
+    ))
+}
+
+/// The objects of a YAML stream, by namespace, kind and name.
+fn objects(output: &Output) -> Vec<Value> {
+    let documents = ekn::manifest::read("output", &output.bytes)
+        .unwrap()
+        .documents;
+    let mut objects: Vec<_> = documents
+        .into_iter()
+        .map(|document| document.object)
+        .collect();
+    objects.sort_by_key(ekn::manifest::Object::identity);
+    objects
+        .into_iter()
+        .map(|object| Value::Object(object.0))
+        .collect()
+}
+
+#[track_caller]
+fn render(project: &Project, flags: &str) -> Vec<Value> {
+    objects(&project.ekn().arg("render").words(flags).ok())
+}
+
+fn names(objects: &[Value]) -> Vec<&str> {
+    objects
+        .iter()
+        .map(|o| o["metadata"]["name"].as_str().unwrap())
+        .collect()
+}
+
+/// Commits, and gives a checkout of `branch`.
+#[track_caller]
+fn committed(project: &Project, branch: &str) -> Project {
+    project.commit_all().ekn().arg("commit").ok();
+    let checkout = Project::new();
+    let clone = checkout.git().words("clone --quiet --branch").arg(branch);
+    clone.arg(project.path()).arg(".").ok();
+    checkout
+}
+
+#[track_caller]
+fn kustomize(checkout: &Project, path: &str) -> Vec<Value> {
+    objects(&checkout.program("kustomize").arg("build").arg(path).ok())
+}
