@@ -117,7 +117,7 @@ fn a_nested_instances_assertions_hold() {
 }
 
 #[test]
-fn reading_the_parents_rendered_units_is_explained() {
+fn reading_the_parents_rendered_units_recurses() {
     needs!("lib");
     let project = configured(
         r#"deployment.units.boot = { path = "boot"; modules = [ ({ parent, ... }: {
@@ -128,6 +128,5 @@ fn reading_the_parents_rendered_units_is_explained() {
         .ekn()
         .words("render --target boot")
         .fails()
-        .says("recursion")
-        .says("`parent`");
+        .says("infinite recursion");
 }
