@@ -1,0 +1,18 @@
+//! OpenTofu units, with the real OpenTofu and its real `random` and `local` providers.
+
+#[macro_use]
+#[path = "../support/mod.rs"]
+mod support;
+
+mod interrupts;
+mod kubeconfig;
+mod lifecycle;
+mod mirror;
+mod options;
+mod outputs;
+mod pin;
+mod registry;
+mod releases;
+mod running;
+mod state;
+mod units;
