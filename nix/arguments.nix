@@ -49,6 +49,8 @@ absent.arguments
 
   eknPackage = programs.ekn;
 
+  tofuRegistry = import ./tofuRegistry.nix scope;
+
   ekn = forSeeds // {
     lib = import ./lib scope // absent.eknLib;
     mkDefaults = import ./lib/mkDefaults.nix scope;

@@ -80,10 +80,13 @@ fn a_wrong_checksum_is_refused() {
 
 #[test]
 fn an_entry_that_leaves_its_folder_is_refused() {
-    for name in ["../out", "docs/../../out", "..\\out", "/out"] {
+    let elsewhere = Project::new();
+    let absolute = elsewhere.join("out").display().to_string();
+    for name in ["../out", "docs/../../out", "..\\out", &absolute] {
         let fault = format!("an entry that leaves its folder: {name:?}");
         is_refused(&zip(&[PROGRAM, (name, b"x")]), |_| {}, &fault);
     }
+    assert!(!elsewhere.join("out").exists());
 }
 
 #[test]

@@ -1,1 +1,140 @@
-//! x
+//! The `tofu.*` options, and the split between the two classes of module.
+
+use serde_json::json;
+
+use crate::configuration::{configuration, evaluate, set_infra, set_parent};
+use crate::support::checkout;
+
+#[test]
+fn every_block_renders_and_merges_as_modules_do() {
+    needs!("lib");
+    let project = configuration(
+        r#"{
+          imports = [ { tofu.resource.t.r = { a = lib.mkForce 2; b = lib.mkIf false 1; c = 3; }; tofu.moved = [ { from = "a"; } ]; } ];
+          tofu = {
+            resource.t.r.a = 1;
+            terraform.required_version = ">= 1";
+            provider.p = [ { } { alias = "other"; } ];
+            data.t.d = { };
+            output.o.value = ekn.lib.tf.ref "t.r.id";
+            module.m.source = "./m";
+            variable.v = { };
+            locals.environment = parent.ekn.environment;
+            check.c.assert' = 1;
+            ephemeral.t.e = { };
+            import = [ { id = "1"; } ];
+            moved = lib.mkAfter [ { from = "b"; } ];
+            removed = [ { from = "c"; } ];
+          };
+        }"#,
+    );
+    let expected = json!({
+        "resource": { "t": { "r": { "a": 2, "c": 3 } } },
+        "terraform": { "required_version": ">= 1" },
+        "provider": { "p": [{}, { "alias": "other" }] },
+        "data": { "t": { "d": {} } },
+        "output": { "o": { "value": "${t.r.id}" } },
+        "module": { "m": { "source": "./m" } },
+        "variable": { "v": {} },
+        "locals": { "environment": "test" },
+        "check": { "c": { "assert'": 1 } },
+        "ephemeral": { "t": { "e": {} } },
+        "import": [{ "id": "1" }],
+        "moved": [{ "from": "a" }, { "from": "b" }],
+        "removed": [{ "from": "c" }],
+    });
+    assert_eq!(evaluate(&project, "tofu.generated").ok().json(), expected);
+}
+
+#[test]
+fn nulls_and_empty_blocks_are_left_out_and_there_is_no_default_backend() {
+    needs!("lib");
+    let project = configuration(
+        r#"{
+          tofu.locals = { gone = null; list = [ null 1 { a = null; } ]; package = pkgs.opentofu; };
+          tofu.output.gone = null;
+        }"#,
+    );
+    let found = evaluate(&project, "[ tofu.generated tofu.package ]");
+    let found = found.ok().json();
+    let locals = json!({ "list": [1, {}], "package": found[1] });
+    assert_eq!(found[0], json!({ "locals": locals }));
+}
+
+#[test]
+fn a_module_of_the_other_class_fails_at_its_import_naming_both() {
+    needs!("lib");
+    let project = configuration("{ imports = [ ./web.nix ]; }");
+    project.write("web.nix", r#"{ _class = "kubernetes"; }"#);
+    let plan = || project.ekn().words("tofu plan --target infra").fails();
+    (plan().says("web.nix").says("\"kubernetes\"")).says("\"tf\"");
+
+    set_infra(&project, r#"{ _class = "tf"; }"#);
+    set_parent(&project, "imports = [ ./infra.nix ];");
+    (plan().says("infra.nix").says("\"kubernetes\"")).says("\"tf\"");
+}
+
+#[test]
+fn a_module_that_states_no_class_is_refused_once_naming_both() {
+    needs!("lib");
+    let project = configuration("{ imports = [ ./web.nix ]; }");
+    project.write("web.nix", "{ kubernetes.objects.a.ConfigMap.b = { }; }");
+    let plan = || project.ekn().words("tofu plan --target infra").fails();
+    (plan().says("web.nix").says("\"kubernetes\"")).says("\"tf\"");
+
+    set_infra(&project, "{ tofu.locals.a = 1; }");
+    set_parent(&project, "imports = [ ./net.nix ];");
+    project.write("net.nix", "{ tofu.locals.a = 1; }");
+    (plan().says("net.nix").says("\"kubernetes\"")).says("\"tf\"");
+}
+
+#[test]
+fn a_dependency_cannot_cross_classes() {
+    needs!("lib");
+    let project = configuration("{ }");
+    let apps = r#"deployment.units.apps.dependencies = [ "infra" ];"#;
+    set_parent(&project, apps);
+    (project.ekn().words("tofu plan --target infra").fails()).says("cannot cross classes");
+}
+
+#[test]
+fn what_is_wrong_in_a_unit_is_reported_together() {
+    needs!("lib");
+    let project = configuration(
+        r#"{
+          assertions = [ { assertion = false; message = "The user's own."; } ];
+          tofu.schemaCheck = null;
+          tofu.terraform.required_providers.dns.source = "registry.terraform.io/acme/dns";
+        }"#,
+    );
+    (project.ekn().words("tofu plan --target infra").fails())
+        .says("The user's own.")
+        .says("`tofu.schemaCheck`")
+        .says("Write \"registry.opentofu.org/acme/dns\"");
+    for option in ["providerSchemas", "jsonSchema"] {
+        (evaluate(&project, &format!("tofu.{option}")).fails()).says("not supported");
+    }
+}
+
+#[test]
+fn the_built_files_and_the_wrapped_tofu_work_without_ekn() {
+    needs!("lib", "git");
+    let project = crate::support::Project::new();
+    let example = checkout().join("examples/tofu");
+    project.write("default.nix", format!("import {example:?} {{ }}"));
+    let files = project.build("config.deployment.tofuUnits.names.configFile");
+    assert_eq!(std::fs::read_dir(&files).unwrap().count(), 2);
+
+    project.commit_all().ekn().arg("commit").ok();
+    for file in ["config.tf.json", "providers.json"] {
+        let committed = project.git().arg("show");
+        let committed = committed.arg(format!("deploy:names/{file}")).ok();
+        assert_eq!(project.read(files.join(file)), committed.stdout);
+    }
+
+    project.copy(files.join("config.tf.json"), "config.tf.json");
+    let tofu = project.build("config.deployment.tofuUnits.names.tofu");
+    let tofu = || project.program(tofu.join("bin/tofu"));
+    tofu().arg("init").ok();
+    tofu().words("plan -no-color").ok().says("1 to add");
+}
