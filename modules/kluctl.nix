@@ -12,7 +12,12 @@ let
   inherit (config.ekn) resourcePriority;
   cfg = config.kluctl;
 
-  renamed = old: lib.mkRenamedOptionModule [ "kluctl" old ];
+  renamed =
+    old:
+    lib.mkRenamedOptionModule [
+      "kluctl"
+      old
+    ];
 
   # kluctl would send a seed's reference, or ciphertext, over the live value.
   needsEkn = entry: entry.object ? sops || entry.object ? metadata.annotations."ekn.dev/env-0";
@@ -22,7 +27,10 @@ let
   # Every apply sends a unit's labels and annotations, or they would come and go with the tool.
   stamped = map (
     entry:
-    if entry ? unit then entry // { object = internal.stamps.${entry.unit}.apply entry.object; } else entry
+    if entry ? unit then
+      entry // { object = internal.stamps.${entry.unit}.apply entry.object; }
+    else
+      entry
   ) split.wrong;
 
   objects =
@@ -49,7 +57,9 @@ let
       unlisted;
 
   # path -> objects
-  lists = builtins.groupBy (object: "${(placeOf object).folder}/${(placeOf object).file}.yaml") objects;
+  lists = builtins.groupBy (
+    object: "${(placeOf object).folder}/${(placeOf object).file}.yaml"
+  ) objects;
 
   # `default` comes after the Kinds of its own priority, and before the webhooks that would intercept it.
   folders = lib.unique (
@@ -106,7 +116,8 @@ let
         '') files
       );
 
-  nameOf = { object, ... }: "${object.kind} ${object.metadata.namespace or "none"}/${object.metadata.name}";
+  nameOf =
+    { object, ... }: "${object.kind} ${object.metadata.namespace or "none"}/${object.metadata.name}";
 
   warnings = [
     "kluctl support is deprecated. `ekn kubeapply` applies and prunes without it."
@@ -202,7 +213,8 @@ in
   };
 
   config = {
-    assertions = map staysInside (builtins.attrNames cfg.files) ++ map isDeclared cfg.excludeDeploymentUnits;
+    assertions =
+      map staysInside (builtins.attrNames cfg.files) ++ map isDeclared cfg.excludeDeploymentUnits;
 
     kluctl = {
       project.targets = lib.mkDefault [ { name = "local"; } ];

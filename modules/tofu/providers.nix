@@ -13,8 +13,7 @@ let
   openTofuHost = "registry.opentofu.org/";
   terraformHost = "registry.terraform.io/";
   onTerraformHost = source: lib.hasPrefix terraformHost (lib.toLower source);
-  rehosted =
-    source: builtins.replaceStrings [ terraformHost ] [ openTofuHost ] (lib.toLower source);
+  rehosted = source: builtins.replaceStrings [ terraformHost ] [ openTofuHost ] (lib.toLower source);
 
   notAProvider =
     value:
@@ -49,7 +48,8 @@ let
       builtins.seq each.source (kept ++ [ each ])
   ) [ ] (map describe (config.tofu.providers programs.terraform-providers));
 
-  sharesItsName = provider: builtins.any (p: p.name == provider.name && p.source != provider.source) selected;
+  sharesItsName =
+    provider: builtins.any (p: p.name == provider.name && p.source != provider.source) selected;
   localName = p: if sharesItsName p then "${p.owner}-${p.name}" else p.name;
 
   requirement = provider: {

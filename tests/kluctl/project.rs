@@ -43,9 +43,11 @@ fn yaml(folder: &Path, file: &str) -> Value {
 
 fn files(folder: &Path) -> Vec<String> {
     let entries = WalkDir::new(folder).sort_by_file_name().into_iter();
-    (entries.map(Result::unwrap).filter(|e| e.file_type().is_file()))
-        .map(|e| e.path().strip_prefix(folder).unwrap().display().to_string())
-        .collect()
+    (entries
+        .map(Result::unwrap)
+        .filter(|e| e.file_type().is_file()))
+    .map(|e| e.path().strip_prefix(folder).unwrap().display().to_string())
+    .collect()
 }
 
 #[test]
@@ -125,7 +127,11 @@ fn kustomize_reads_every_folder_with_its_values_intact() {
             format!("{path}/kustomization.yaml"),
             kustomization.to_string(),
         );
-        built += &project.program("kustomize").args(["build", path]).ok().stdout;
+        built += &project
+            .program("kustomize")
+            .args(["build", path])
+            .ok()
+            .stdout;
     }
     assert_eq!(built.matches("\nkind: ").count(), 6, "{built}");
     assert!(built.contains("template: '{{ .Labels.pod }}'"), "{built}");
@@ -168,9 +174,11 @@ fn a_file_outside_the_project_and_an_unknown_unit_are_refused() {
           kluctl = { files."../out" = ""; excludeDeploymentUnits = [ "aps" ]; };
         }"#,
     );
-    (project.eval("(import ./.).config.kluctl.projectDir").fails())
-        .says("`kluctl.files.\"../out\"` is not a file inside the project")
-        .says("names \"aps\", which is not a unit");
+    (project
+        .eval("(import ./.).config.kluctl.projectDir")
+        .fails())
+    .says("`kluctl.files.\"../out\"` is not a file inside the project")
+    .says("names \"aps\", which is not a unit");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::configuration::{configuration, set_infra};
+use crate::configuration::{configuration, set_infra, set_parent};
 use crate::releases::RELEASES;
 use crate::support::{self, FileServer, Project, checkout};
 
@@ -144,9 +144,11 @@ fn rollback_restores_the_committed_file_while_tofu_reads_the_source() {
 fn state_stays_out_of_a_source_snapshot() {
     needs!("lib", "git");
     let project = configuration(r#"{ tofu.output.token.value = "hunter2"; }"#);
-    crate::configuration::set_parent(&project, r#"deployment.sourceBranch = "source";"#);
+    set_parent(&project, r#"deployment.sourceBranch = "source";"#);
     project.commit_all();
-    (project.ekn()).words("tofu apply --auto-approve --target infra").ok();
+    (project.ekn())
+        .words("tofu apply --auto-approve --target infra")
+        .ok();
     project.ekn().arg("commit").ok();
     (project.git().words("ls-tree -r --name-only source").ok())
         .says("infra.nix")
@@ -175,7 +177,10 @@ fn the_example_runs_on_nixpkgs_providers() {
     needs!("lib");
     let project = Project::new();
     let tofu = |words| {
-        let ekn = project.ekn().arg("-f").arg(checkout().join("examples/tofu"));
+        let ekn = project
+            .ekn()
+            .arg("-f")
+            .arg(checkout().join("examples/tofu"));
         ekn.arg("tofu").words(words).ok()
     };
     tofu("apply --auto-approve --target scripts");

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::configuration::{configuration, evaluate, set_infra, set_parent};
-use crate::support::checkout;
+use crate::support::{Project, checkout};
 
 #[test]
 fn every_block_renders_and_merges_as_modules_do() {
@@ -119,7 +119,7 @@ fn what_is_wrong_in_a_unit_is_reported_together() {
 #[test]
 fn the_built_files_and_the_wrapped_tofu_work_without_ekn() {
     needs!("lib", "git");
-    let project = crate::support::Project::new();
+    let project = Project::new();
     let example = checkout().join("examples/tofu");
     project.write("default.nix", format!("import {example:?} {{ }}"));
     let files = project.build("config.deployment.tofuUnits.names.configFile");

@@ -30,8 +30,9 @@ fn registry() -> Project {
 #[test]
 fn versions_are_ordered_as_numbers_and_a_beta_is_chosen_only_by_name() {
     needs!("lib");
+    let project = registry();
     let chosen = evaluate(
-        &registry(),
+        &project,
         r#"let inherit (tofuRegistry.acme) dns; in {
           latest = dns.latest.version;
           belowOne = (dns.latestWhere (v: lib.versionOlder v "1.0.0")).version;

@@ -46,8 +46,10 @@ fn destroy_takes_the_named_unit_alone_and_refuses_one_that_is_needed() {
     needs!("tofu");
     let mut units = chain();
     units.apply("cluster").ok();
-    (units.tofu("destroy --auto-approve --target cluster").fails())
-        .says("while other units depend on it: app");
+    (units
+        .tofu("destroy --auto-approve --target cluster")
+        .fails())
+    .says("while other units depend on it: app");
     assert_eq!(units.resources("cluster").len(), 1);
 
     units.declare("app", &[], storing("a"));

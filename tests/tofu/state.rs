@@ -83,7 +83,8 @@ fn state_whose_unit_is_gone_is_warned_about_and_cannot_be_destroyed() {
 
     let declared = units.settings.clone();
     units.settings["units"] = json!({ "infra": declared["units"]["infra"] });
-    let warning = "warning: .ekn/tofu/old belongs to no OpenTofu unit, but its state lists 1 resource,";
+    let warning =
+        "warning: .ekn/tofu/old belongs to no OpenTofu unit, but its state lists 1 resource,";
     for command in ["plan", "apply", "output value"] {
         (units.tofu(command).words("--target infra").ok()).says(warning);
     }
