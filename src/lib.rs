@@ -13,6 +13,7 @@ pub mod evaluate;
 pub mod explain;
 #[cfg(feature = "cli")]
 pub mod git;
+pub mod helm;
 pub mod manifest;
 #[cfg(feature = "cli")]
 pub mod pin;

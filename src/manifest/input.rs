@@ -23,9 +23,7 @@ pub struct Input {
 pub fn read_paths(paths: &[PathBuf]) -> Result<Parsed> {
     let mut all = Parsed::default();
     for input in inputs(paths)? {
-        let parsed = input.read(None)?;
-        all.documents.extend(parsed.documents);
-        all.warnings.extend(parsed.warnings);
+        all.append(input.read(None)?);
     }
     Ok(all)
 }
@@ -37,11 +35,7 @@ pub fn inputs(paths: &[PathBuf]) -> Result<Vec<Input>> {
     let mut inputs = Vec::new();
     for path in if paths.is_empty() { &stdin } else { paths } {
         if path.as_os_str() == "-" {
-            inputs.push(Input::from_reader(
-                "stdin".to_owned(),
-                io::stdin().lock(),
-                0,
-            )?);
+            inputs.push(Input::stdin()?);
         } else if path.is_dir() {
             inputs.extend(folder(path)?);
         } else {
@@ -94,6 +88,10 @@ fn is_manifest(path: &Path) -> bool {
 }
 
 impl Input {
+    pub fn stdin() -> Result<Self> {
+        Self::from_reader("stdin".to_owned(), io::stdin().lock(), 0)
+    }
+
     /// Its objects, as [`read_with`](super::read_with) gives them.
     pub fn read(&self, hook: Option<Hook<'_>>) -> Result<Parsed> {
         let stem = self.below.as_deref().and_then(Path::file_stem);

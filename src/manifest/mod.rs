@@ -18,6 +18,8 @@ pub use input::{Input, inputs, read_paths};
 pub use json::{from_json, to_request_json};
 pub use object::{Identity, Object};
 pub use read::{Document, Hook, Parsed, Scalar, read, read_values, read_with};
+pub(crate) use read::{Origin, read_as};
+pub(crate) use scalar::exponent_form;
 pub use scalar::resolve_plain;
 pub use write::{to_list, to_stream, to_yaml};
 

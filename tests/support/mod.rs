@@ -16,6 +16,7 @@ pub mod cluster;
 
 mod command;
 mod file_server;
+mod kubectl;
 mod project;
 
 use std::env;
@@ -23,6 +24,7 @@ use std::path::{Path, PathBuf};
 
 pub use command::{Cmd, Output, ekn, ekn_build, git, nix, program};
 pub use file_server::FileServer;
+pub use kubectl::kubectl_reads;
 pub use project::Project;
 
 /// The root of this repository.

@@ -3,6 +3,7 @@
 mod bundle;
 mod diff;
 mod filter;
+mod helm;
 mod import;
 mod output;
 mod substitute;
@@ -46,6 +47,8 @@ enum Step {
     /// Check a bundle, and write it unchanged
     Bundle(bundle::Args),
 
+    /// Render a Helm chart, fill in namespaces, and check that the result is stable
+    Helm(helm::Args),
     /// Copy one file, for derivations that have no shell
     #[command(hide = true)]
     Write(write::Args),
@@ -62,6 +65,7 @@ fn run(step: Step) -> Result<ExitCode> {
         Step::Substitute(args) => args.run(),
         Step::Tree(args) => args.run(),
         Step::TofuMirror(args) => args.run(),
+        Step::Helm(args) => args.run(),
         Step::Write(args) => args.run(),
     }
 }

@@ -12,17 +12,18 @@ const ALWAYS_ALLOWED: usize = 1 << 20;
 /// A node costs memory however short its text is.
 const NODE: usize = 2;
 
-/// How many bytes aliases may still add to a stream, so that many small bombs make no large one.
-pub(super) struct Budget(usize);
+/// The bytes that aliases may still add to a stream.
+pub(super) struct Budget {
+    total: usize,
+    /// Shared by the documents that grow past `MAX_FACTOR`, so that small bombs make no large one.
+    beyond_factor: usize,
+}
 
 impl Budget {
-    pub(super) fn for_stream(length: usize) -> Self {
-        Self(
-            length
-                .saturating_mul(MAX_FACTOR)
-                .clamp(4 * ALWAYS_ALLOWED, MAX_BYTES),
-        )
-    }
+    pub(super) const FULL: Self = Self {
+        total: MAX_BYTES,
+        beyond_factor: 2 * ALWAYS_ALLOWED,
+    };
 }
 
 #[derive(Clone, Copy)]
@@ -37,10 +38,10 @@ pub(super) fn used_anchors<'a>(
     length: usize,
     budget: &mut Budget,
 ) -> Result<HashSet<usize>, Fault> {
-    let limit = length
-        .saturating_mul(MAX_FACTOR)
-        .max(ALWAYS_ALLOWED)
-        .min(budget.0);
+    let in_proportion = length.saturating_mul(MAX_FACTOR);
+    let limit = in_proportion
+        .max(ALWAYS_ALLOWED.min(budget.beyond_factor))
+        .min(budget.total);
     let mut added = 0;
     let mut used = HashSet::new();
     let mut anchors: HashMap<usize, Extent> = HashMap::new();
@@ -98,7 +99,8 @@ pub(super) fn used_anchors<'a>(
             parent.depth = parent.depth.max(extent.depth + 1);
         }
     }
-    budget.0 -= added;
+    budget.total -= added;
+    budget.beyond_factor -= added.saturating_sub(in_proportion);
     Ok(used)
 }
 

@@ -17,11 +17,15 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Fault> {
         }
         [0xef, 0xbb, 0xbf, rest @ ..] | rest => Cow::Borrowed(utf8(rest)?),
     };
-    let text = match memchr::memchr(b'\r', text.as_bytes()) {
+    let mut text = match memchr::memchr(b'\r', text.as_bytes()) {
         Some(_) => text.replace("\r\n", "\n").replace('\r', "\n").into(),
         None => text,
     };
     refuse_control_characters(&text)?;
+    // As kubectl does, so that a block scalar at the very end keeps its last line break.
+    if text.ends_with([' ', '\t']) {
+        text.to_mut().push('\n');
+    }
     Ok(text)
 }
 

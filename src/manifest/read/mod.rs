@@ -6,6 +6,7 @@
 mod aliases;
 mod encoding;
 mod json;
+mod mend;
 mod objects;
 mod sections;
 mod tree;
@@ -26,6 +27,13 @@ use tree::{Root, Tree};
 pub struct Parsed {
     pub documents: Vec<Document>,
     pub warnings: Vec<String>,
+}
+
+impl Parsed {
+    pub(crate) fn append(&mut self, more: Self) {
+        self.documents.extend(more.documents);
+        self.warnings.extend(more.warnings);
+    }
 }
 
 #[derive(Debug)]
@@ -84,7 +92,7 @@ fn roots(name: &str, bytes: &[u8], hook: Option<Hook<'_>>) -> Result<Vec<Root>> 
     ensure!(bytes.len() <= MAX_BYTES, too_large(name));
     let text = encoding::decode(bytes).map_err(|fault| fault.within(name))?;
     let mut tree = Tree::new(hook);
-    let mut budget = aliases::Budget::for_stream(text.len());
+    let mut budget = aliases::Budget::FULL;
     for section in sections::split(&text) {
         parse(section, &mut tree, &mut budget).map_err(|fault| fault.within(name))?;
     }

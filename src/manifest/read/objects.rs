@@ -81,6 +81,7 @@ fn unwrap(value: Value, objects: &mut Vec<Object>) -> Result<(), String> {
         }
     }
     if !is_list(&object) {
+        drop_blank_namespace(&mut object);
         objects.push(object);
         return Ok(());
     }
@@ -94,6 +95,14 @@ fn unwrap(value: Value, objects: &mut Vec<Object>) -> Result<(), String> {
         Some(Value::Array(items)) => unwrap_items(items, Some(&object), objects),
         None | Some(Value::Null) => Ok(()),
         Some(_) => Err("the items of this List are not a list".into()),
+    }
+}
+
+/// kubectl does the same.
+fn drop_blank_namespace(object: &mut Object) {
+    let is_blank = |namespace: &Value| namespace.is_null() || namespace == "";
+    if object.metadata("namespace").is_some_and(is_blank) && !object.is_encrypted() {
+        object.metadata_mut().shift_remove("namespace");
     }
 }
 

@@ -4,42 +4,46 @@ use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use granit_parser::{ErrorKind, Event, Marker, Parser, ScanError, Span, Tag};
-use memchr::memmem;
 use serde_json::Value;
 
 use super::aliases::{self, Budget};
+use super::mend::{mend, owns_next_colon};
 use super::sections::Section;
 use super::tree::Tree;
 use super::{Fault, Position, too_deep};
 use crate::manifest::MAX_DEPTH;
 use crate::manifest::scalar::{Meaning, decode_binary};
 
-/// kubectl takes `\'` in double quotes and granit does not. Which quotes are double is known only
-/// after parsing, so this escape of a noncharacter is put before each and taken out afterwards.
-const PADDING: (&str, char) = ("\\U0010FFFE", '\u{10fffe}');
-
 pub(super) fn parse(
     section: Section<'_>,
     tree: &mut Tree<'_>,
     budget: &mut Budget,
 ) -> Result<(), Fault> {
-    let padded = memmem::find(section.text.as_bytes(), b"\\'").is_some()
-        && !section.text.contains(PADDING.1)
-        && !section.text.to_ascii_uppercase().contains(PADDING.0);
-    let text: Cow<'_, str> = match padded {
-        true => section
-            .text
-            .replace("\\'", &format!("{}'", PADDING.0))
-            .into(),
-        false => section.text.into(),
-    };
-    let section = Section {
-        text: &text,
-        ..section
-    };
+    // A hook must not see a scalar twice, so with one there is no hopeful first try.
+    let first_try = (!tree.has_hook()).then(|| parse_as_it_is(section, tree, budget));
+    if let Some(Ok(())) = first_try {
+        return Ok(());
+    }
+    match mend(section.text) {
+        Some(text) => parse_as_it_is(
+            Section {
+                text: &text,
+                ..section
+            },
+            tree,
+            budget,
+        ),
+        None => first_try.unwrap_or_else(|| parse_as_it_is(section, tree, budget)),
+    }
+}
+
+fn parse_as_it_is(
+    section: Section<'_>,
+    tree: &mut Tree<'_>,
+    budget: &mut Budget,
+) -> Result<(), Fault> {
     let mut reader = Reader {
         section,
-        padded,
         tree,
         budget,
         used: None,
@@ -53,7 +57,7 @@ pub(super) fn parse(
     Ok(())
 }
 
-fn parser(text: &str) -> Parser<'_, granit_parser::StrInput<'_>> {
+pub(super) fn parser(text: &str) -> Parser<'_, granit_parser::StrInput<'_>> {
     let options = granit_parser::options! {
         emit_comments: false,
         flow_nesting_limit: MAX_DEPTH + 1,
@@ -71,7 +75,6 @@ fn position(section: Section<'_>, marker: &Marker) -> Position {
 
 struct Reader<'a, 'h> {
     section: Section<'a>,
-    padded: bool,
     tree: &'a mut Tree<'h>,
     budget: &'a mut Budget,
     /// Worked out when the first anchor is met.
@@ -124,13 +127,12 @@ impl Reader<'_, '_> {
                         "kubectl takes \\/ and \\uD800 to \\uDFFF only in JSON; write the character itself",
                     ));
                 }
-                let text = match value {
-                    _ if style.is_omitted() => Cow::Borrowed(""),
-                    text if self.padded => {
-                        text.replace(PADDING.0, "\\").replace(PADDING.1, "").into()
-                    }
-                    text => text,
-                };
+                if style.is_plain() && owns_next_colon(self.section.text, &span) {
+                    return Err(
+                        at.fault("quote this text with its colon, or put a space after the colon")
+                    );
+                }
+                let text = if style.is_omitted() { "".into() } else { value };
                 self.scalar(text, style.is_plain(), tag.as_deref(), anchor_id, at)?;
             }
             _ => {}

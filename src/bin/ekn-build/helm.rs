@@ -1,0 +1,142 @@
+//! `ekn-build helm`: a chart, or the output of `helm template`, in; its cleaned objects out.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Result, anyhow, ensure};
+use ekn::helm::{self, OnUnstable, Release};
+use ekn::manifest::{self, Imported, Input, Parsed};
+use serde_json::Value;
+
+use crate::output::{self, Output};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// A chart folder or archive; `-` or nothing to clean `helm template` output from stdin
+    chart: Option<PathBuf>,
+    /// The release's name
+    #[arg(long, default_value = "release-name")]
+    name: String,
+    /// The release's namespace, which namespaced objects without one are given
+    #[arg(short, long)]
+    namespace: Option<String>,
+    /// Leave objects without a namespace as they are
+    #[arg(long)]
+    no_fill_namespace: bool,
+    /// A YAML or JSON file of values, or `-` for stdin; later files win
+    #[arg(short = 'f', long, value_name = "FILE", requires = "chart")]
+    values: Vec<PathBuf>,
+    /// The Kubernetes version that the chart sees
+    #[arg(long, value_name = "VERSION", requires = "chart")]
+    kube_version: Option<String>,
+    /// APIs that the chart sees; GROUP/VERSION/Kind also gives GROUP/VERSION
+    #[arg(
+        short,
+        long,
+        value_name = "API",
+        value_delimiter = ',',
+        requires = "chart"
+    )]
+    api_versions: Vec<String>,
+    /// Include the chart's crds/ folder
+    #[arg(long, requires = "chart")]
+    include_crds: bool,
+    /// Leave out all hooks
+    #[arg(long, requires = "chart")]
+    no_hooks: bool,
+    /// What to do when two renders differ
+    #[arg(
+        long,
+        value_name = "ACTION",
+        default_value = "warn",
+        requires = "chart"
+    )]
+    on_unstable: OnUnstable,
+    /// The Helm program
+    #[arg(long, value_name = "PROGRAM", default_value = "helm")]
+    helm: PathBuf,
+    /// Write what the Nix modules read
+    #[arg(long, hide = true)]
+    for_modules: bool,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Args {
+    pub(crate) fn run(self) -> Result<ExitCode> {
+        if self.for_modules {
+            let mut imported = Imported::default();
+            imported.add(self.objects().map_err(fit_in_log_tail)?)?;
+            self.output.write(&imported.to_json()?)?;
+        } else {
+            let parsed = self.objects()?;
+            parsed
+                .warnings
+                .iter()
+                .for_each(|warning| output::warn(warning));
+            let objects = parsed.documents.iter().map(|document| &document.object);
+            self.output.write(manifest::to_stream(objects).as_bytes())?;
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn objects(&self) -> Result<Parsed> {
+        let Some(chart) = self.chart.clone().filter(|chart| chart.as_os_str() != "-") else {
+            let shapes_render = !(self.values.is_empty() && self.api_versions.is_empty())
+                || self.kube_version.is_some()
+                || self.include_crds
+                || self.no_hooks;
+            ensure!(
+                !shapes_render,
+                "stdin is rendered already; give these options to `helm template`"
+            );
+            let namespace = self
+                .namespace
+                .as_deref()
+                .filter(|_| !self.no_fill_namespace);
+            return helm::clean(&Input::stdin()?.bytes, namespace);
+        };
+        helm::render(&Release {
+            name: self.name.clone(),
+            chart,
+            namespace: self
+                .namespace
+                .clone()
+                .filter(|namespace| !namespace.is_empty()),
+            values: self.read_values()?,
+            kube_version: self.kube_version.clone(),
+            api_versions: self.api_versions.clone(),
+            include_crds: self.include_crds,
+            no_hooks: self.no_hooks,
+            fill_namespace: !self.no_fill_namespace,
+            on_unstable: self.on_unstable,
+            helm: self.helm.clone(),
+        })
+    }
+
+    fn read_values(&self) -> Result<Vec<Value>> {
+        let mut all = Vec::new();
+        for path in self.values.chunks(1) {
+            for input in manifest::inputs(path)? {
+                let values = manifest::read_values(&input.name, &input.bytes)?;
+                ensure!(
+                    values.iter().all(Value::is_object),
+                    "{}: Helm values must be a map",
+                    input.name
+                );
+                all.extend(values);
+            }
+        }
+        Ok(all)
+    }
+}
+
+/// Nix shows only the last 25 lines of a failed build, so a longer error has its end on one line.
+fn fit_in_log_tail(error: anyhow::Error) -> anyhow::Error {
+    let text = format!("{error:#}");
+    let lines: Vec<_> = text.lines().collect();
+    match lines.split_at_checked(23) {
+        Some((head, tail)) => anyhow!("{}\n{}", head.join("\n"), tail.concat()),
+        None => error,
+    }
+}

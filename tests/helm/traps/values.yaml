@@ -1,0 +1,3 @@
+settings:
+  kept: default
+  removed: default
