@@ -84,19 +84,13 @@ fn yaml_that_only_kubectls_parser_takes_means_the_same_here() {
     let yaml = forms
         .map(|form| crate::config_map("a") + form)
         .join("\n---\n");
-    let expected = kubectl_reads(&yaml);
-    for parsed in [
-        manifest::read("x", yaml.as_bytes()),
-        manifest::read_with("x", yaml.as_bytes(), &mut |_| Ok(None)),
-    ] {
-        let objects: Vec<_> = parsed
-            .unwrap()
-            .documents
-            .into_iter()
-            .map(|document| document.object)
-            .collect();
-        assert_same(&expected, &objects);
-    }
+    let parsed = manifest::read("x", yaml.as_bytes()).unwrap();
+    let objects: Vec<_> = parsed
+        .documents
+        .into_iter()
+        .map(|document| document.object)
+        .collect();
+    assert_same(&kubectl_reads(&yaml), &objects);
 }
 
 #[test]

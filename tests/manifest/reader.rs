@@ -120,22 +120,40 @@ fn json_has_its_own_escapes_and_whole_floats_become_integers() {
 }
 
 #[test]
-fn a_hook_sees_each_scalar_once_with_its_place_and_style() {
-    let mut seen = Vec::new();
-    let mut hook = |scalar: &Scalar<'_>| {
-        if scalar.text.starts_with('$') {
-            seen.push(format!(
-                "{} {} {} {}",
-                scalar.text,
-                scalar.path(),
-                scalar.plain,
-                scalar.is_key
-            ));
-        }
-        Ok((scalar.text == "$b").then(|| json!(2)))
+fn a_hook_can_tell_plain_values_from_keys_and_quoted_ones() {
+    let hook = |scalar: &Scalar<'_>| {
+        Ok((scalar.text == "$a" && scalar.plain && !scalar.is_key).then(|| json!(2)))
     };
-    let yaml = r#"{"kind": "A", "apiVersion": "v1", "s": {"$a": [&x $b, *x]}}"#;
-    let parsed = manifest::read_with("x", yaml.as_bytes(), &mut hook).unwrap();
-    assert_eq!(parsed.documents[0].object.0["s"], json!({"$a": [2, 2]}));
-    assert_eq!(seen, ["$a s false true", "$b s.\"$a\"[0] true false"]);
+    let yaml = config_map("a") + "s: {$a: [&x $a, *x, '$a', !!str $a]}";
+    let parsed = manifest::read_with("x", yaml.as_bytes(), &hook).unwrap();
+    assert_eq!(
+        parsed.documents[0].object.0["s"],
+        json!({"$a": [2, 2, "$a", "$a"]})
+    );
+}
+
+#[test]
+fn a_long_stream_keeps_its_order_its_aliases_and_its_first_fault() {
+    let document = |n: usize| {
+        let data = if n.is_multiple_of(7) {
+            "{a: &x b, c: *x}"
+        } else {
+            "{a: b, c: b}"
+        };
+        format!("---\n{}data: {data}\n", config_map(&format!("n{n}")))
+    };
+    let yaml: String = (0..2000).map(document).collect();
+    let documents = manifest::read("x", yaml.as_bytes()).unwrap().documents;
+    assert_eq!(documents.len(), 2000);
+    for (n, document) in documents.iter().enumerate() {
+        assert_eq!(
+            (document.object.name(), document.line),
+            (&*format!("n{n}"), 6 * n + 2)
+        );
+        assert_eq!(document.object.0["data"], json!({"a": "b", "c": "b"}));
+    }
+    let broken = yaml
+        .replace("name: n1000", "name: @")
+        .replace("name: n1999", "name: @");
+    assert!(crate::refusal(broken).starts_with("test.yaml:6005:9:"));
 }

@@ -62,7 +62,10 @@ impl Args {
             .iter()
             .map(|document| &document.object)
             .collect();
-        Ok(serde_json::to_vec(&objects)?)
+        let json = serde_json::to_vec(&objects)?;
+        // The process is about to end, and freeing each value would take a tenth of its time.
+        std::mem::forget(parsed);
+        Ok(json)
     }
 
     fn documents(&self) -> Result<Vec<u8>> {

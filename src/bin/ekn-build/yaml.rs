@@ -52,11 +52,15 @@ impl Args {
         if self.sort_keys {
             objects.iter_mut().for_each(Object::sort_keys);
         }
-        Ok(if self.list {
-            manifest::to_list(&objects)
+        let write = if self.list {
+            manifest::to_list
         } else {
-            manifest::to_stream(&objects)
-        })
+            manifest::to_stream
+        };
+        let yaml = write(&objects);
+        // The process is about to end, and freeing each value would take a fifth of its time.
+        std::mem::forget(objects);
+        Ok(yaml)
     }
 
     fn documents(&self) -> Result<String> {

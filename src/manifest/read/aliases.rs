@@ -20,10 +20,19 @@ pub(super) struct Budget {
 }
 
 impl Budget {
-    pub(super) const FULL: Self = Self {
-        total: MAX_BYTES,
-        beyond_factor: 2 * ALWAYS_ALLOWED,
-    };
+    pub(super) fn full() -> Self {
+        Self {
+            total: MAX_BYTES,
+            beyond_factor: 2 * ALWAYS_ALLOWED,
+        }
+    }
+
+    pub(super) fn empty() -> Self {
+        Self {
+            total: 0,
+            beyond_factor: 0,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -5,40 +5,31 @@ use std::fmt;
 use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
 use super::sections::Section;
-use super::tree::Tree;
+use super::tree::{Root, Tree};
 use super::{Fault, Position};
 use crate::manifest::scalar::Meaning;
 
 pub(super) enum Failure {
-    /// The first value is no JSON, and nothing was taken from the section.
+    /// The first value is no JSON.
     NotJson(Fault),
     Fault(Fault),
 }
 
-pub(super) fn parse(section: Section<'_>, tree: &mut Tree<'_>) -> Result<(), Failure> {
-    // A hook must not see a scalar twice, so it cannot be left to find out halfway.
-    if tree.has_hook() {
-        let mut values = serde_json::Deserializer::from_str(section.text).into_iter::<IgnoredAny>();
-        if let Some(Err(error)) = values.next() {
-            return Err(Failure::NotJson(locate(
-                &error,
-                section.text,
-                section.start(),
-            )));
-        }
-    }
+pub(super) fn parse(section: Section<'_>) -> Result<Vec<Root>, Failure> {
+    let mut tree = Tree::new();
     let (mut rest, mut at, mut first) = (section.text, section.start(), true);
     loop {
         let text = skip_filler(rest);
         if text.is_empty() {
-            return Ok(());
+            return Ok(tree.into_roots());
         }
         at = at.after(&rest[..rest.len() - text.len()]);
-        let length =
-            document(text, at, tree).map_err(|(error, fault)| match error.is_data() || !first {
+        let length = document(text, at, &mut tree).map_err(|(error, fault)| {
+            match error.is_data() || !first {
                 true => Failure::Fault(fault),
                 false => Failure::NotJson(fault),
-            })?;
+            }
+        })?;
         (rest, at, first) = (&text[length..], at.after(&text[..length]), false);
     }
 }
@@ -47,7 +38,7 @@ pub(super) fn parse(section: Section<'_>, tree: &mut Tree<'_>) -> Result<(), Fai
 fn document(
     text: &str,
     at: Position,
-    tree: &mut Tree<'_>,
+    tree: &mut Tree,
 ) -> Result<usize, (serde_json::Error, Fault)> {
     let mut deserializer = serde_json::Deserializer::from_str(text);
     // The tree has a limit of its own.
@@ -94,13 +85,13 @@ fn locate(error: &serde_json::Error, text: &str, at: Position) -> Fault {
 }
 
 /// Gives the next value to the tree. `at` is the document's start, all that serde lets us know.
-struct Node<'a, 'h> {
-    tree: &'a mut Tree<'h>,
+struct Node<'a> {
+    tree: &'a mut Tree,
     at: Position,
 }
 
-impl<'h> Node<'_, 'h> {
-    fn child(&mut self) -> Node<'_, 'h> {
+impl Node<'_> {
+    fn child(&mut self) -> Node<'_> {
         Node {
             tree: self.tree,
             at: self.at,
@@ -123,7 +114,7 @@ fn refuse<E: de::Error>(fault: Fault) -> E {
     E::custom(fault.message)
 }
 
-impl<'de> DeserializeSeed<'de> for Node<'_, '_> {
+impl<'de> DeserializeSeed<'de> for Node<'_> {
     type Value = ();
 
     fn deserialize<D: de::Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
@@ -131,7 +122,7 @@ impl<'de> DeserializeSeed<'de> for Node<'_, '_> {
     }
 }
 
-impl<'de> Visitor<'de> for Node<'_, '_> {
+impl<'de> Visitor<'de> for Node<'_> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -164,14 +155,7 @@ impl<'de> Visitor<'de> for Node<'_, '_> {
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<(), E> {
-        match self
-            .tree
-            .replacement(text, false, self.at)
-            .map_err(refuse)?
-        {
-            Some(value) => self.tree.value(value, self.at).map_err(refuse),
-            None => self.scalar(Meaning::Text, text),
-        }
+        self.scalar(Meaning::Text, text)
     }
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<(), A::Error> {

@@ -8,6 +8,7 @@ mod encoding;
 mod json;
 mod mend;
 mod objects;
+mod parallel;
 mod sections;
 mod tree;
 mod yaml;
@@ -18,9 +19,10 @@ use anyhow::{Result, anyhow, ensure};
 use serde_json::Value;
 
 use super::{MAX_BYTES, MAX_DEPTH, Object};
+use aliases::Budget;
 use sections::Section;
-pub use tree::Scalar;
-use tree::{Root, Tree};
+use tree::Root;
+pub use yaml::Scalar;
 
 /// The objects of some input, with lists unwrapped.
 #[derive(Debug, Default)]
@@ -44,8 +46,11 @@ pub struct Document {
     pub line: usize,
 }
 
-/// Sees each YAML scalar and JSON string, and may give a value to take its place.
-pub type Hook<'a> = &'a mut dyn FnMut(&Scalar<'_>) -> Result<Option<Value>>;
+/// Sees each YAML scalar, perhaps more than once, and may give a value to take its place.
+pub type Hook<'a> = &'a (dyn Fn(&Scalar<'_>) -> Result<Option<Value>> + Sync);
+
+/// Less text is parsed before a thread has started.
+const WORTH_THREADS: usize = 64 << 10;
 
 /// The few rules that depend on where a text comes from.
 #[derive(Clone, Copy, PartialEq)]
@@ -62,7 +67,7 @@ pub fn read(name: &str, bytes: &[u8]) -> Result<Parsed> {
     read_as(Origin::File, name, bytes, None)
 }
 
-/// As [`read`]. The hook sees an anchored scalar once, and the paths of a list start at `items`.
+/// As [`read`], with a hook.
 pub fn read_with(name: &str, bytes: &[u8], hook: Hook<'_>) -> Result<Parsed> {
     read_as(Origin::File, name, bytes, Some(hook))
 }
@@ -91,28 +96,39 @@ pub(crate) fn read_as(
 fn roots(name: &str, bytes: &[u8], hook: Option<Hook<'_>>) -> Result<Vec<Root>> {
     ensure!(bytes.len() <= MAX_BYTES, too_large(name));
     let text = encoding::decode(bytes).map_err(|fault| fault.within(name))?;
-    let mut tree = Tree::new(hook);
-    let mut budget = aliases::Budget::FULL;
-    for section in sections::split(&text) {
-        parse(section, &mut tree, &mut budget).map_err(|fault| fault.within(name))?;
+    let sections = sections::split(&text);
+    // Aliases draw on one budget in document order, so sections that have any are left for the loop.
+    let without_aliases = |section: &Section<'_>| parse(*section, hook, &mut Budget::empty()).ok();
+    let mut early = match sections.len() > 1 && text.len() > WORTH_THREADS {
+        true => parallel::map(&sections, without_aliases),
+        false => Vec::new(),
     }
-    Ok(tree.into_roots())
+    .into_iter();
+    let mut budget = Budget::full();
+    let mut roots = Vec::new();
+    for section in sections {
+        roots.extend(match early.next().flatten() {
+            Some(parsed) => parsed,
+            None => parse(section, hook, &mut budget).map_err(|fault| fault.within(name))?,
+        });
+    }
+    Ok(roots)
 }
 
 fn parse(
     section: Section<'_>,
-    tree: &mut Tree<'_>,
-    budget: &mut aliases::Budget,
-) -> Result<(), Fault> {
+    hook: Option<Hook<'_>>,
+    budget: &mut Budget,
+) -> Result<Vec<Root>, Fault> {
     if !section.text.trim_start().starts_with(['{', '[']) {
-        return yaml::parse(section, tree, budget);
+        return yaml::parse(section, hook, budget);
     }
-    match json::parse(section, tree) {
-        Ok(()) => Ok(()),
+    match json::parse(section) {
+        Ok(roots) => Ok(roots),
         Err(json::Failure::Fault(fault)) => Err(fault),
         // It may be YAML in flow style. If it is neither, the parser that got further knows best.
         Err(json::Failure::NotJson(as_json)) => {
-            yaml::parse(section, tree, budget).map_err(|as_yaml| {
+            yaml::parse(section, hook, budget).map_err(|as_yaml| {
                 if as_yaml.at > as_json.at {
                     as_yaml
                 } else {
@@ -146,7 +162,7 @@ impl Position {
 
     /// Where one stands after reading `text` from here.
     fn after(self, text: &str) -> Self {
-        match text.rsplit_once('\n') {
+        match memchr::memrchr(b'\n', text.as_bytes()).map(|end| (&text[..end], &text[end + 1..])) {
             Some((before, last)) => Self {
                 line: self.line + 1 + memchr::memchr_iter(b'\n', before.as_bytes()).count(),
                 column: 1 + last.chars().count(),

@@ -7,28 +7,12 @@ use std::mem;
 use serde_json::map::Entry;
 use serde_json::{Map, Value};
 
-use super::{Fault, Hook, Position, too_deep};
+use super::{Fault, Position, too_deep};
 use crate::manifest::scalar::Meaning;
 use crate::manifest::{FieldPath, MAX_DEPTH, Segment};
 
 /// More would only bury the first, and a path can be far longer than the key that repeats.
 const MAX_WARNINGS: usize = 20;
-
-/// A scalar as it was written, for a [`Hook`].
-pub struct Scalar<'a> {
-    pub text: &'a str,
-    /// Whether it has no quotes, block indicator or tag, so that its text decides its type.
-    pub plain: bool,
-    pub is_key: bool,
-    parents: &'a [Open],
-}
-
-impl Scalar<'_> {
-    /// The path of a value; for a key, the path of its map.
-    pub fn path(&self) -> FieldPath {
-        path(self.parents)
-    }
-}
 
 /// A finished document.
 pub(super) struct Root {
@@ -69,20 +53,17 @@ enum Next {
     Merge(Position),
 }
 
-pub(super) struct Tree<'h> {
-    hook: Option<Hook<'h>>,
+pub(super) struct Tree {
     open: Vec<Open>,
     root: Root,
     finished: Vec<Root>,
 }
 
-impl<'h> Tree<'h> {
-    pub(super) fn new(hook: Option<Hook<'h>>) -> Self {
-        let root = Root::new(Position::START, false);
+impl Tree {
+    pub(super) fn new() -> Self {
         Self {
-            hook,
             open: Vec::new(),
-            root,
+            root: Root::new(Position::START, false),
             finished: Vec::new(),
         }
     }
@@ -91,13 +72,7 @@ impl<'h> Tree<'h> {
         self.finished
     }
 
-    pub(super) fn has_hook(&self) -> bool {
-        self.hook.is_some()
-    }
-
-    /// Starts a document, and forgets one that was not ended.
     pub(super) fn begin(&mut self, at: Position, is_json: bool) {
-        self.open.clear();
         self.root = Root::new(at, is_json);
     }
 
@@ -153,26 +128,6 @@ impl<'h> Tree<'h> {
             Some(Open::Map { entries, .. }) => Value::Object(entries),
             None => Value::Null,
         }
-    }
-
-    /// What the hook puts in the place of the next scalar.
-    pub(super) fn replacement(
-        &mut self,
-        text: &str,
-        plain: bool,
-        at: Position,
-    ) -> Result<Option<Value>, Fault> {
-        let is_key = self.wants_key();
-        let Some(hook) = &mut self.hook else {
-            return Ok(None);
-        };
-        hook(&Scalar {
-            text,
-            plain,
-            is_key,
-            parents: &self.open,
-        })
-        .map_err(|error| at.fault(format!("{error:#}")))
     }
 
     pub(super) fn scalar(

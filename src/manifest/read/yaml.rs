@@ -9,42 +9,39 @@ use serde_json::Value;
 use super::aliases::{self, Budget};
 use super::mend::{mend, owns_next_colon};
 use super::sections::Section;
-use super::tree::Tree;
-use super::{Fault, Position, too_deep};
+use super::tree::{Root, Tree};
+use super::{Fault, Hook, Position, too_deep};
 use crate::manifest::MAX_DEPTH;
 use crate::manifest::scalar::{Meaning, decode_binary};
 
+/// A scalar as it was written, for a [`Hook`].
+pub struct Scalar<'a> {
+    pub text: &'a str,
+    /// Whether it has no quotes, block indicator or tag, so that its text decides its type.
+    pub plain: bool,
+    pub is_key: bool,
+}
+
 pub(super) fn parse(
     section: Section<'_>,
-    tree: &mut Tree<'_>,
+    hook: Option<Hook<'_>>,
     budget: &mut Budget,
-) -> Result<(), Fault> {
-    // A hook must not see a scalar twice, so with one there is no hopeful first try.
-    let first_try = (!tree.has_hook()).then(|| parse_as_it_is(section, tree, budget));
-    if let Some(Ok(())) = first_try {
-        return Ok(());
-    }
-    match mend(section.text) {
-        Some(text) => parse_as_it_is(
-            Section {
-                text: &text,
-                ..section
-            },
-            tree,
-            budget,
-        ),
-        None => first_try.unwrap_or_else(|| parse_as_it_is(section, tree, budget)),
-    }
+) -> Result<Vec<Root>, Fault> {
+    parse_as_it_is(section, hook, budget).or_else(|fault| {
+        let text = &mend(section.text).ok_or(fault)?;
+        parse_as_it_is(Section { text, ..section }, hook, budget)
+    })
 }
 
 fn parse_as_it_is(
     section: Section<'_>,
-    tree: &mut Tree<'_>,
+    hook: Option<Hook<'_>>,
     budget: &mut Budget,
-) -> Result<(), Fault> {
+) -> Result<Vec<Root>, Fault> {
     let mut reader = Reader {
         section,
-        tree,
+        hook,
+        tree: Tree::new(),
         budget,
         used: None,
         anchored: HashMap::new(),
@@ -54,12 +51,11 @@ fn parse_as_it_is(
         let (event, span) = event.map_err(|error| explain(section, &error))?;
         reader.take(event, span)?;
     }
-    Ok(())
+    Ok(reader.tree.into_roots())
 }
 
 pub(super) fn parser(text: &str) -> Parser<'_, granit_parser::StrInput<'_>> {
     let options = granit_parser::options! {
-        emit_comments: false,
         flow_nesting_limit: MAX_DEPTH + 1,
         block_nesting_limit: MAX_DEPTH + 1,
     };
@@ -73,9 +69,10 @@ fn position(section: Section<'_>, marker: &Marker) -> Position {
     }
 }
 
-struct Reader<'a, 'h> {
+struct Reader<'a> {
     section: Section<'a>,
-    tree: &'a mut Tree<'h>,
+    hook: Option<Hook<'a>>,
+    tree: Tree,
     budget: &'a mut Budget,
     /// Worked out when the first anchor is met.
     used: Option<HashSet<usize>>,
@@ -84,7 +81,7 @@ struct Reader<'a, 'h> {
     open: Vec<usize>,
 }
 
-impl Reader<'_, '_> {
+impl Reader<'_> {
     fn take(&mut self, event: Event<'_>, span: Span) -> Result<(), Fault> {
         let at = position(self.section, &span.start);
         match event {
@@ -159,7 +156,13 @@ impl Reader<'_, '_> {
         if tag.as_deref() == Some("binary") {
             text = decode_binary(&text).map_err(refused)?.into();
         }
-        if let Some(value) = self.tree.replacement(&text, plain, at)? {
+        let scalar = Scalar {
+            text: &text,
+            plain,
+            is_key: self.tree.wants_key(),
+        };
+        let replacement = self.hook.map_or(Ok(None), |hook| hook(&scalar));
+        if let Some(value) = replacement.map_err(|error| at.fault(format!("{error:#}")))? {
             if self.is_used(anchor)? {
                 self.anchored.insert(anchor, value.clone());
             }
