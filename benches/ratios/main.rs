@@ -50,6 +50,9 @@ fn main() -> Result<ExitCode> {
     let cores = thread::available_parallelism()?;
     let processor = processor().unwrap_or_else(|| env::consts::ARCH.into());
     println!("{cores} cores of {processor}. Each figure is a median.");
+    if env::var("EKN_PROFILE").is_ok_and(|profile| profile == "dev") {
+        println!("EKN_PROFILE=dev: ekn and ekn-build are unoptimised, so only the Nix rows count.");
+    }
     if workspace::corpus().is_none() {
         println!("The corpus of real manifests is absent, so generated input stands in for it.");
     }
