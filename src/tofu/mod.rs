@@ -6,6 +6,7 @@ pub mod mirror;
 #[cfg(feature = "cli")]
 mod run;
 
+#[cfg(feature = "cli")]
 pub(crate) use address::Address;
 pub use files::files;
 #[cfg(feature = "cli")]

@@ -46,6 +46,8 @@ fn an_output_is_the_kubeconfig_of_an_apply_and_the_fence_still_holds() {
     assert_eq!(live(), None::<Value>);
 
     declare_apps(&project, &cluster.uid);
+    let wrong_verb = project.ekn().words("kubeapply --target infra --kubeconfig");
+    (wrong_verb.arg(&cluster.kubeconfig).fails()).says("ekn tofu plan --target infra");
     kubeapply("infra:kubeconfig").ok();
     assert_eq!(live().unwrap()["data"], json!({ "a": "b" }));
     assert_eq!(fs::read_dir(project.join("tmp")).unwrap().count(), 1);

@@ -144,6 +144,29 @@ fn one_environment_is_not_applied_over_anothers_state() {
 }
 
 #[test]
+fn a_renamed_unit_keeps_its_state_once_its_folder_is_renamed() {
+    needs!("tofu");
+    let mut units = Units::infra(storing("a"));
+    units.apply("infra").ok();
+    units.settings["units"] = json!({ "core": units.settings["units"]["infra"] });
+    fs::rename(units.join(".ekn/tofu/infra"), units.join(".ekn/tofu/core")).unwrap();
+    (units.tofu("plan --target core").ok())
+        .says("No changes")
+        .never_says("warning");
+}
+
+#[test]
+fn units_share_no_data_folder_and_follow_the_chosen_workspace() {
+    needs!("tofu");
+    let units = Units::infra(storing("a"));
+    let file = ".ekn/tofu/infra/terraform.tfstate.d/blue/terraform.tfstate";
+    let apply = units.apply("infra").env("TF_WORKSPACE", "blue");
+    (apply.env("TF_DATA_DIR", units.join("shared")).ok()).says(file);
+    assert!(units.read(file).contains("terraform_data"));
+    assert!(!units.join("shared").exists());
+}
+
+#[test]
 fn a_unit_name_cannot_leave_the_working_directories() {
     needs!("tofu");
     let mut units = Units::none();
