@@ -6,6 +6,8 @@
 pub mod atomic;
 pub mod bundle;
 #[cfg(feature = "cli")]
+pub mod cluster;
+#[cfg(feature = "cli")]
 mod dotted;
 #[cfg(feature = "cli")]
 pub mod evaluate;

@@ -1,5 +1,6 @@
 //! `ekn`: evaluates a configuration, and does all that touches a cluster, git or state.
 
+mod cluster;
 mod console;
 mod eval;
 mod explain;
@@ -10,6 +11,7 @@ mod render;
 mod supervise;
 mod tofu;
 mod unsupported;
+mod validate;
 
 use std::process::ExitCode;
 
@@ -38,6 +40,9 @@ enum Verb {
     /// Print the selected value as JSON
     Eval(eval::Args),
 
+    /// Apply the manifests to a throwaway API server, and report all that it rejects
+    Validate(validate::Args),
+
     /// Print the patch that `commit` would make to the deploy branch
     Diff(git::diff::Args),
 
@@ -49,6 +54,15 @@ enum Verb {
 
     /// Commit the files of an earlier deploy again
     Rollback(git::rollback::Args),
+
+    /// Apply the manifests to a cluster, and prune
+    Kubeapply(cluster::kubeapply::Args),
+
+    /// Show what `kubeapply` would change on a cluster
+    Clusterdiff(cluster::clusterdiff::Args),
+
+    /// Hand an old field manager's fields to the configured one
+    Reclaim(cluster::reclaim::Args),
 
     /// Run OpenTofu on a unit of class "tf"
     Tofu(tofu::Args),
@@ -75,10 +89,14 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Verb::Render(args) => args.run(source),
         Verb::Explain(args) => args.run(source),
         Verb::Eval(args) => args.run(source),
+        Verb::Validate(args) => args.run(source),
         Verb::Diff(args) => args.run(source),
         Verb::Commit(args) => args.run(source),
         Verb::Deploy(args) => args.run(source),
         Verb::Rollback(args) => args.run(source),
+        Verb::Kubeapply(args) => args.run(source),
+        Verb::Clusterdiff(args) => args.run(source),
+        Verb::Reclaim(args) => args.run(source),
         Verb::Tofu(args) => args.run(source),
         Verb::Pin(args) => args.run(),
         Verb::Completions(args) => args.run(),

@@ -6,9 +6,10 @@ use std::process::ExitCode;
 use anyhow::Result;
 use ekn::bundle::{Bundle, Class, Item, Origin};
 use ekn::evaluate::{Needs, Objects, Source};
+use ekn::validate::{Scope, Validator};
 use ekn::{manifest, preview, substitute};
 
-use crate::console;
+use crate::{console, validate};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -35,7 +36,15 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, source: &Source) -> Result<ExitCode> {
+        let validator = self.validate.then(Validator::with_head_start);
         let bundle = self.load(source)?;
+        if let Some(validator) = validator {
+            let scope = match self.target.is_empty() {
+                true => Scope::Generated,
+                false => Scope::Units(self.target.clone()),
+            };
+            validate::check(validator, &bundle, &scope)?;
+        }
         bundle
             .settings
             .with_dependencies(&self.target, Class::Kubernetes)?;

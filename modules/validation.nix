@@ -1,0 +1,83 @@
+# The throwaway API server's settings, and the validation as a script and as a check.
+{
+  config,
+  ekn,
+  lib,
+  ...
+}:
+let
+  inherit (lib) mkOption types;
+  inherit (ekn.internal) programs;
+  cfg = config.validation;
+
+  # The bundle names no servers, so that it does not depend on them; they are found on PATH.
+  validate = ''
+    export PATH=${
+      lib.makeBinPath [
+        cfg.etcdPackage
+        config.kubernetes.package
+      ]
+    }''${PATH:+:$PATH}
+    exec ${programs.ekn}/bin/ekn validate --bundle ${config.internal.validationBundle} "$@"
+  '';
+in
+{
+  options.validation = {
+    debug = mkOption {
+      type = types.bool;
+      default = false;
+      description = "Whether validation shows the servers' output and keeps their folder.";
+    };
+
+    etcdPackage = mkOption {
+      type = types.package;
+      default = programs.etcd;
+      defaultText = lib.literalExpression "pkgs.etcd";
+      description = "Supplies etcd for validation. `kubernetes.package` supplies kube-apiserver.";
+    };
+
+    serviceSubnet = mkOption {
+      type = types.strMatching "[0-9a-fA-F:.]+/[0-9]+(,[0-9a-fA-F:.]+/[0-9]+)?";
+      default = "10.96.0.0/12,fd00:10:96::/112";
+      example = "10.43.0.0/16";
+      description = ''
+        The range of the cluster's Service addresses, or one of each IP family with a comma between
+        them. A Service's `clusterIP` and `ipFamilies` are checked against it.
+      '';
+    };
+
+    script = mkOption {
+      type = types.package;
+      readOnly = true;
+      description = "Holds `bin/kubeval`, which runs `ekn validate` with its arguments on this configuration.";
+    };
+
+    check = mkOption {
+      type = types.package;
+      readOnly = true;
+      description = "A sandboxed derivation that builds if `ekn validate --all` passes.";
+    };
+  };
+
+  options.internal.validation = mkOption {
+    type = types.raw;
+    internal = true;
+    description = "The bundle's `settings.validation`.";
+  };
+
+  config = {
+    validation.script = programs.writeShellScriptBin "kubeval" validate;
+
+    validation.check = programs.runCommand "ekn-validation" { __darwinAllowLocalNetworking = true; } ''
+      ${cfg.script}/bin/kubeval --all > $out
+    '';
+
+    internal.validation = {
+      inherit (cfg) debug serviceSubnet;
+      programs = {
+        etcd = lib.getExe' cfg.etcdPackage "etcd";
+        kubeApiserver = lib.getExe' config.kubernetes.package "kube-apiserver";
+      };
+    };
+  };
+}

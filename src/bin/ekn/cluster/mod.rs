@@ -1,0 +1,153 @@
+//! The verbs that touch a cluster, and the arguments that they share.
+
+pub(crate) mod clusterdiff;
+pub(crate) mod kubeapply;
+pub(crate) mod progress;
+pub(crate) mod reclaim;
+mod summary;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use ekn::bundle::Bundle;
+use ekn::cluster::{Access, Cluster, Connection, Observer, Options, PruneOptions};
+use ekn::evaluate::{Needs, Objects, Tofu};
+
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
+pub(crate) enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Cluster")]
+pub(crate) struct ClusterArgs {
+    /// The kubeconfig [default: the files of KUBECONFIG, or ~/.kube/config]
+    #[arg(long, value_name = "PATH")]
+    kubeconfig: Option<PathBuf>,
+
+    /// Take the kubeconfig from an OpenTofu unit's output; it is never written to disk
+    #[arg(long, value_name = "UNIT:OUTPUT", value_parser = unit_and_output, conflicts_with = "kubeconfig")]
+    kubeconfig_from_tofu: Option<(String, String)>,
+
+    /// The kubeconfig's context [default: its current one]
+    #[arg(long, value_name = "NAME")]
+    context: Option<String>,
+
+    /// Go on although `ekn.clusterUid` is not set. It never overrides one that differs
+    #[arg(long)]
+    i_dont_know_which_cluster_this_is: bool,
+
+    /// The most requests at once
+    #[arg(long, value_name = "N", default_value_t = 16, value_parser = clap::value_parser!(u16).range(1..=512))]
+    concurrency: u16,
+
+    /// The limit of each wait, such as 90s, 5m or 1h30m
+    #[arg(long, value_name = "TIME", default_value = "5m", value_parser = duration)]
+    timeout: Duration,
+}
+
+/// What decides the plan, and so must be the same for an apply and for its preview.
+#[derive(clap::Args)]
+struct PlanArgs {
+    /// These units and their dependencies, instead of `kubernetes.generated` and the raw files
+    #[arg(long, value_name = "UNIT,…", value_delimiter = ',')]
+    target: Vec<String>,
+
+    /// Delete what an earlier apply left behind; with --target, of the named units only
+    #[arg(long)]
+    prune: bool,
+
+    #[command(flatten)]
+    pruning: PruneOptions,
+
+    /// Fail where another manager owns a field, instead of taking it
+    #[arg(long)]
+    no_force: bool,
+
+    /// Delete and create an object whose immutable fields change; never one that holds data
+    #[arg(long)]
+    allow_recreate: bool,
+}
+
+impl ClusterArgs {
+    /// For [`Needs::tofu`].
+    pub(crate) fn tofu(&self) -> Tofu {
+        match &self.kubeconfig_from_tofu {
+            Some((unit, _)) => Tofu::Run(unit.clone()),
+            None => Tofu::None,
+        }
+    }
+
+    /// Call it within [`ekn::cluster::block_on`].
+    pub(crate) async fn connect(&self, bundle: &Bundle, observer: Observer) -> Result<Cluster> {
+        let access = match (&self.kubeconfig_from_tofu, &self.kubeconfig) {
+            (Some((unit, output)), _) => {
+                let name = format!("the output \"{output}\" of the unit \"{unit}\"");
+                let text = String::from_utf8(ekn::tofu::read_output(bundle, unit, output)?).ok();
+                let text = text.with_context(|| format!("{name} is not a kubeconfig"))?;
+                Access::Text { name, text }
+            }
+            (None, Some(path)) => Access::File(path.clone()),
+            (None, None) => Access::Ambient,
+        };
+        let connection = Connection {
+            access,
+            context: self.context.clone(),
+            unnamed_is_fine: self.i_dont_know_which_cluster_this_is,
+            concurrency: self.concurrency.into(),
+            timeout: self.timeout,
+            observer,
+        };
+        Cluster::connect(connection, &bundle.settings).await
+    }
+}
+
+impl PlanArgs {
+    fn needs(&self, cluster: &ClusterArgs) -> Needs {
+        Needs {
+            // A prune spares whatever any unit declares.
+            objects: match self.prune {
+                true => Objects::All,
+                false => Objects::Units(self.target.clone()),
+            },
+            tofu: cluster.tofu(),
+            ..Needs::default()
+        }
+    }
+
+    fn options(&self) -> Options {
+        Options {
+            targets: self.target.clone(),
+            no_force: self.no_force,
+            allow_recreate: self.allow_recreate,
+            prune: self.prune.then_some(self.pruning),
+            ..Options::default()
+        }
+    }
+}
+
+fn unit_and_output(text: &str) -> Result<(String, String), &'static str> {
+    match text.split_once(':') {
+        Some((unit, output)) if !unit.is_empty() && !output.is_empty() => {
+            Ok((unit.to_owned(), output.to_owned()))
+        }
+        _ => Err("give a unit and one of its outputs, such as infra:kubeconfig"),
+    }
+}
+
+/// A bare number is seconds.
+fn duration(text: &str) -> Result<Duration, &'static str> {
+    let part = |part: &str| {
+        let (number, unit) = [('h', 3600), ('m', 60), ('s', 1)]
+            .into_iter()
+            .find_map(|(letter, unit)| Some((part.strip_suffix(letter)?, unit)))
+            .unwrap_or((part, 1));
+        Some(u64::from(number.parse::<u32>().ok()?) * unit)
+    };
+    let seconds: Option<u64> = text.split_inclusive(['h', 'm', 's']).map(part).sum();
+    let seconds = seconds.filter(|&seconds| seconds > 0);
+    (seconds.map(Duration::from_secs)).ok_or("give a time above zero, such as 90s, 5m or 1h30m")
+}

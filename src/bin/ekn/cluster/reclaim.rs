@@ -1,0 +1,51 @@
+//! `ekn reclaim`: hands an old field manager's fields to the configured one.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use ekn::cluster::{self, Outcome, Reclaim};
+use ekn::evaluate::{Needs, Objects, Source};
+
+use super::progress::Progress;
+use super::{ClusterArgs, Format, summary};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// These units and their dependencies, instead of `kubernetes.generated` and the raw files
+    #[arg(long, value_name = "UNIT,…", value_delimiter = ',')]
+    target: Vec<String>,
+
+    /// An old field manager; may be repeated
+    #[arg(long, value_name = "MANAGER", default_value = "ekn")]
+    field_manager_from: Vec<String>,
+
+    /// Say what would happen, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+
+    /// The form of the result
+    #[arg(short, long, value_name = "FORMAT", default_value = "text")]
+    output: Format,
+
+    #[command(flatten)]
+    cluster: ClusterArgs,
+}
+
+impl Args {
+    pub(crate) fn run(self, source: &Source) -> Result<ExitCode> {
+        let bundle = source.load(&Needs {
+            objects: Objects::Units(self.target.clone()),
+            tofu: self.cluster.tofu(),
+            ..Needs::default()
+        })?;
+        let reclaim = Reclaim::new(&bundle, &self.target, self.field_manager_from, self.dry_run)?;
+        let report = cluster::block_on(async {
+            let observer =
+                Progress::default().observer(summary::barrier(self.output, self.dry_run));
+            let cluster = self.cluster.connect(&bundle, observer).await?;
+            reclaim.run(&cluster).await
+        })?;
+        let counted = [Outcome::Reclaimed, Outcome::Unchanged];
+        summary::finish(&report, &counted, self.output, self.dry_run)
+    }
+}

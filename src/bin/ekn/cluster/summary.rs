@@ -1,0 +1,122 @@
+//! Prints what `kubeapply` and `reclaim` did: a line for each object that it concerns, and totals.
+
+use std::fmt::Write;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use ekn::cluster::{Change, Outcome, Report, Subject};
+use serde_json::{Map, Value, json};
+
+use super::Format;
+use crate::console;
+
+/// `--output json` has all of them.
+const MOST_NAMES: usize = 10;
+
+pub(super) fn line(change: &Change) -> String {
+    let mut line = format!("{:<9} {}", change.outcome.word(), change.subject);
+    if let Some(reason) = &change.reason {
+        let _ = write!(line, ": {reason}");
+    }
+    line + &takes_along(change, "\n          ") + "\n"
+}
+
+/// Nothing, or `lead` and what deleting the object deletes too.
+pub(super) fn takes_along(change: &Change, lead: &str) -> String {
+    let verb = match change.outcome {
+        Outcome::Kept => "would take",
+        _ => "takes",
+    };
+    match change.takes_along.as_slice() {
+        [] => String::new(),
+        names => format!("{lead}it {verb} along: {}", some_of(names, ", ")),
+    }
+}
+
+fn some_of(names: &[String], separator: &str) -> String {
+    let mut text = names[..names.len().min(MOST_NAMES)].join(separator);
+    if names.len() > MOST_NAMES {
+        let _ = write!(text, "{separator}and {} more", names.len() - MOST_NAMES);
+    }
+    text
+}
+
+/// For each barrier as it ends. What is kept comes last, with the totals.
+pub(super) fn barrier(format: Format, dry_run: bool) -> impl Fn(&[Change]) {
+    move |changes| {
+        if format == Format::Text {
+            let is_shown = |c: &&Change| !matches!(c.outcome, Outcome::Unchanged | Outcome::Kept);
+            let lines: String = changes.iter().filter(is_shown).map(line).collect();
+            // The apply must go on, and the totals will meet the same fault.
+            let _ = console::out(&lines);
+        }
+        warnings(changes, dry_run);
+    }
+}
+
+pub(super) fn warnings(changes: &[Change], dry_run: bool) {
+    let verb = if dry_run { "would be taken" } else { "taken" };
+    for change in changes {
+        let taken = change.taken.iter();
+        let taken = taken.map(|t| format!("{}: {verb} from \"{}\"", t.field, t.manager));
+        warn_about(&change.subject, taken.chain(change.warnings.clone()));
+    }
+}
+
+fn warn_about(subject: &Subject, lines: impl Iterator<Item = String>) {
+    let lines: String = lines.map(|line| format!("\n  {line}")).collect();
+    if !lines.is_empty() {
+        console::warn(&format!("{}{lines}", subject.describe()));
+    }
+}
+
+/// The warnings that belong to no barrier.
+pub(super) fn closing_warnings(report: &Report) {
+    for failure in &report.failures {
+        warn_about(&failure.subject, failure.warnings.iter().cloned());
+    }
+    if !report.incomplete.is_empty() {
+        let gaps = some_of(&report.incomplete, "\n  ");
+        console::warn(&format!(
+            "the prune is incomplete, since these could not be searched\n  {gaps}"
+        ));
+    }
+}
+
+pub(super) fn totals(report: &Report, counted: &[Outcome]) -> Map<String, Value> {
+    let counts = counted.iter().map(|&o| (o.word(), report.count(o)));
+    let counts = counts.chain([("failed", report.failures.len())]);
+    counts
+        .map(|(word, n)| (word.to_owned(), n.into()))
+        .collect()
+}
+
+pub(super) fn finish(
+    report: &Report,
+    counted: &[Outcome],
+    format: Format,
+    dry_run: bool,
+) -> Result<ExitCode> {
+    let totals = totals(report, counted);
+    if format == Format::Json {
+        console::json(&json!({
+            "dryRun": dry_run,
+            "summary": totals,
+            "objects": report.changes,
+            "failures": report.failures,
+            "incomplete": report.incomplete,
+        }))?;
+    } else {
+        let kept = report.changes.iter().filter(|c| c.outcome == Outcome::Kept);
+        let kept: String = kept.map(line).collect();
+        let is_shown = |(word, count): &(&String, &Value)| {
+            **count != 0 || !["recreated", "failed"].contains(&word.as_str())
+        };
+        let counts = totals.iter().filter(is_shown);
+        let counts: Vec<String> = counts.map(|(word, n)| format!("{n} {word}")).collect();
+        let suffix = if dry_run { " (dry run)" } else { "" };
+        console::out(&format!("{kept}{}{suffix}\n", counts.join(", ")))?;
+    }
+    closing_warnings(report);
+    report.error().map_or(Ok(ExitCode::SUCCESS), Err)
+}

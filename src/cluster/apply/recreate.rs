@@ -1,0 +1,65 @@
+//! Deletes an object and makes it again, when a field that cannot change has to.
+
+use http::Method;
+
+use super::Mode;
+use super::object::{Attempt, Stop};
+use crate::cluster::handle::Detail;
+use crate::cluster::quirks::Refusal;
+use crate::cluster::report::{Change, Fault, Outcome};
+use crate::cluster::{poll, prune};
+use crate::manifest::Object;
+
+const OPT_OUT: &str = "ekn.dev/no-recreate";
+
+/// Why `object` is never recreated.
+fn bar(object: &Object) -> Option<String> {
+    if prune::is_protected(object) || (object.group(), object.kind()) == ("", "Secret") {
+        Some(format!(
+            "a {} is never recreated, since data would be lost",
+            object.kind()
+        ))
+    } else if object
+        .annotation(OPT_OUT)
+        .is_some_and(|value| value != "false")
+    {
+        Some(format!("it is annotated {OPT_OUT}, so it is not recreated"))
+    } else {
+        None
+    }
+}
+
+/// Follows `refusal`, which is about immutable fields and nothing else.
+pub(super) async fn instead(attempt: &mut Attempt<'_>, refusal: Refusal) -> Result<Change, Stop> {
+    let (run, at, object) = (attempt.run, attempt.at, attempt.desired.object());
+    let cluster = run.cluster;
+    // A creation can be refused in the same words.
+    let Some(live) = cluster.read(at, Detail::Whole).await? else {
+        return Err(refusal.into());
+    };
+    let advice = bar(object).or_else(|| bar(&live)).or_else(|| {
+        let advice = "--allow-recreate deletes the object and makes it again";
+        (!run.options.allow_recreate).then(|| advice.to_owned())
+    });
+    if let Some(advice) = advice {
+        let advice = (run.options.mode != Mode::Prove).then(|| Fault::whole(&advice));
+        return Err(Stop::Faults(
+            refusal.faults().into_iter().chain(advice).collect(),
+        ));
+    }
+    // The server validates a new object before it notices that the name is taken. So nothing is
+    // deleted that could not be made again.
+    match cluster.rehearse(Method::POST, at, object).await {
+        Err(refusal) if !refusal.is_already_there() => return Err(refusal.into()),
+        _ => {}
+    }
+    if run.options.mode == Mode::Predict {
+        let mut change = attempt.change(Outcome::Recreated, &live);
+        change.sides = (Some(live), Some(object.clone()));
+        return Ok(change);
+    }
+    cluster.delete(at, poll::uid(&live)).await?;
+    poll::until_gone(cluster, at, &live, cluster.timeout).await?;
+    let stored = attempt.send(Detail::Metadata).await?;
+    Ok(attempt.change(Outcome::Recreated, &stored.object))
+}

@@ -1,0 +1,230 @@
+//! Sends one request to an API server, and sends it again while the fault is a passing one.
+
+use std::cell::Cell;
+use std::error::Error;
+use std::fmt::Write;
+use std::io::{self, ErrorKind};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use http::{Method, header};
+use serde::de::DeserializeOwned;
+use tokio::time::{Instant, sleep, timeout};
+
+use super::quirks::{self, Refusal};
+use super::report::{Event, Observer};
+use crate::manifest;
+
+/// Above the server's own limit of a minute, so that its answer comes first.
+const ANSWER_LIMIT: Duration = Duration::from_secs(75);
+
+/// How long a request is retried. A webhook's Pod may still be pulling its image.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+/// The same for a request that the run can do without, or whose fault no earlier write will cure.
+const BRIEF_PATIENCE: Duration = Duration::from_secs(10);
+
+const FIRST_PAUSE: Duration = Duration::from_millis(25);
+const LONGEST_PAUSE: Duration = Duration::from_secs(3);
+
+pub(super) struct Client {
+    inner: kube::Client,
+    observer: Observer,
+    patience: Duration,
+    /// Until it has, a refused connection means a wrong address and not a restart.
+    answered: Cell<bool>,
+    /// Once one request has waited in vain, a thousand others do not each wait again.
+    exhausted: Cell<bool>,
+    announced_retry: Cell<bool>,
+}
+
+pub(super) struct Request {
+    pub(super) method: Method,
+    pub(super) path: String,
+    pub(super) accept: &'static str,
+    pub(super) content_type: &'static str,
+    pub(super) body: Vec<u8>,
+    pub(super) brief: bool,
+}
+
+pub(super) struct Reply {
+    pub(super) status: u16,
+    body: Vec<u8>,
+    pub(super) warnings: Vec<String>,
+    /// An earlier attempt may have taken effect.
+    pub(super) retried: bool,
+}
+
+impl Request {
+    pub(super) fn get(path: String) -> Self {
+        Self {
+            method: Method::GET,
+            path,
+            accept: "application/json",
+            content_type: "application/json",
+            body: Vec::new(),
+            brief: false,
+        }
+    }
+
+    /// Adds a query parameter.
+    pub(super) fn with(mut self, name: &str, value: &str) -> Self {
+        let separator = if self.path.contains('?') { '&' } else { '?' };
+        let _ = write!(self.path, "{separator}{name}={}", escape(value));
+        self
+    }
+
+    pub(super) fn dry_run(self, dry_run: bool) -> Self {
+        if !dry_run {
+            return self;
+        }
+        let brief = true;
+        Self { brief, ..self }.with("dryRun", "All")
+    }
+}
+
+/// `text` as one segment or value of a URL.
+pub(super) fn escape(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for byte in text.bytes() {
+        if byte.is_ascii_alphanumeric() || b"-._~".contains(&byte) {
+            escaped.push(byte.into());
+        } else {
+            let _ = write!(escaped, "%{byte:02X}");
+        }
+    }
+    escaped
+}
+
+impl Reply {
+    pub(super) fn json<T: DeserializeOwned>(&self) -> Result<T, Refusal> {
+        manifest::from_json(&self.body)
+            .map_err(|_| Refusal::local("the answer is not that of a Kubernetes API server"))
+    }
+}
+
+impl Client {
+    /// No request is retried for longer than `limit`.
+    pub(super) fn new(
+        mut config: kube::Config,
+        limit: Duration,
+        observer: Observer,
+    ) -> Result<Self> {
+        config.default_retry = false;
+        // rustls will not choose when two are compiled in. It is no fault if one is chosen already.
+        let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
+        let inner = kube::Client::try_from(config)
+            .map_err(|error| anyhow::anyhow!(quirks::client_fault(&error)))
+            .context("cannot use the kubeconfig's credentials")?;
+        Ok(Self {
+            inner,
+            observer,
+            patience: limit.min(PATIENCE),
+            answered: Cell::new(false),
+            exhausted: Cell::new(false),
+            announced_retry: Cell::new(false),
+        })
+    }
+
+    pub(super) fn tell(&self, event: Event<'_>) {
+        (self.observer)(event);
+    }
+
+    /// Every request that ekn makes is safe to repeat.
+    pub(super) async fn send(&self, request: &Request) -> Result<Reply, Refusal> {
+        let patience = match request.brief {
+            true => self.patience.min(BRIEF_PATIENCE),
+            false => self.patience,
+        };
+        let mut failing_since = None;
+        let mut pause = FIRST_PAUSE;
+        loop {
+            let attempt = timeout(ANSWER_LIMIT, self.attempt(request)).await;
+            let refusal = match attempt.unwrap_or_else(|_| Err(self.silence())) {
+                Ok(reply) => {
+                    let retried = failing_since.is_some();
+                    return Ok(Reply { retried, ..reply });
+                }
+                Err(refusal) => refusal,
+            };
+            let Some(reason) = refusal.passing().filter(|_| !self.exhausted.get()) else {
+                return Err(refusal);
+            };
+            let failing = failing_since.get_or_insert_with(Instant::now).elapsed();
+            let next = pause.max(refusal.retry_after);
+            if failing + next > patience {
+                // One list that cannot be served says nothing of the other kinds.
+                if request.method != Method::GET || !request.brief || refusal.status.is_none() {
+                    self.exhausted.set(true);
+                }
+                return Err(refusal);
+            }
+            if failing > LONGEST_PAUSE && !self.announced_retry.replace(true) {
+                let text = format!("{reason}; trying again for up to {} s", patience.as_secs());
+                self.tell(Event::Note(&text));
+            }
+            sleep(next).await;
+            pause = (pause * 2).min(LONGEST_PAUSE);
+        }
+    }
+
+    async fn attempt(&self, request: &Request) -> Result<Reply, Refusal> {
+        let built = http::Request::builder()
+            .method(&request.method)
+            .uri(&request.path)
+            .header(header::ACCEPT, request.accept)
+            .header(header::CONTENT_TYPE, request.content_type)
+            .header(
+                header::USER_AGENT,
+                concat!("ekn/", env!("CARGO_PKG_VERSION")),
+            )
+            .body(request.body.clone().into())
+            .map_err(|error| Refusal::local(&format!("cannot make the request: {error}")))?;
+        let response = self.inner.send(built).await.map_err(|e| self.lost(&e))?;
+        self.answered.set(true);
+        let (head, body) = response.into_parts();
+        let body = body.collect_bytes().await.map_err(|e| self.lost(&e))?;
+        let texts = |name| {
+            let values = head.headers.get_all(name).into_iter();
+            values.map(|value| String::from_utf8_lossy(value.as_bytes()))
+        };
+        let warnings = texts(header::WARNING)
+            .map(|w| quirks::warning(&w))
+            .collect();
+        let status = head.status.as_u16();
+        if !head.status.is_success() {
+            let seconds = texts(header::RETRY_AFTER).find_map(|text| text.parse::<u32>().ok());
+            return Err(Refusal::answered(status, &body, warnings, seconds));
+        }
+        Ok(Reply {
+            status,
+            body: body.into(),
+            warnings,
+            retried: false,
+        })
+    }
+
+    fn silence(&self) -> Refusal {
+        let message = format!("no answer within {} s", ANSWER_LIMIT.as_secs());
+        Refusal::unanswered(message, self.answered.get())
+    }
+
+    fn lost(&self, error: &kube::Error) -> Refusal {
+        let message = quirks::client_fault(error);
+        let chain = std::iter::successors(Some(error as &dyn Error), |&e| e.source());
+        let kinds: Vec<ErrorKind> = chain
+            .filter_map(|cause| Some(cause.downcast_ref::<io::Error>()?.kind()))
+            .collect();
+        let dropped = [
+            ErrorKind::ConnectionReset,
+            ErrorKind::ConnectionAborted,
+            ErrorKind::BrokenPipe,
+            ErrorKind::UnexpectedEof,
+        ];
+        let was_dropped = kinds.iter().any(|kind| dropped.contains(kind))
+            || message.contains("connection closed");
+        let passing =
+            !matches!(error, kube::Error::Auth(_)) && (was_dropped || self.answered.get());
+        Refusal::unanswered(message, passing)
+    }
+}

@@ -1,0 +1,89 @@
+//! `ekn clusterdiff`: shows a dry run's changes as unified diffs.
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::report::{Change, Outcome, Report};
+use crate::manifest::Object;
+use crate::{preview, secret};
+
+/// The server's bookkeeping, which differs without anything having changed.
+const BOOKKEEPING: &[&str] = &[
+    "creationTimestamp",
+    "generation",
+    "managedFields",
+    "resourceVersion",
+    "selfLink",
+    "uid",
+];
+
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+#[derive(Serialize)]
+pub struct Difference<'a> {
+    #[serde(flatten)]
+    pub change: &'a Change,
+    /// Empty for a change of ownership alone, and for what a prune keeps.
+    pub diff: String,
+}
+
+/// What two versions of an object are compared by.
+pub(super) fn content(object: &Object) -> Object {
+    let mut content = Object::default();
+    for (key, value) in object.0.iter().filter(|(key, _)| *key != "status") {
+        let value = match (key.as_str(), value) {
+            ("metadata", Value::Object(metadata)) => {
+                let kept = metadata
+                    .iter()
+                    .filter(|(k, _)| !BOOKKEEPING.contains(&k.as_str()));
+                kept.map(|(key, value)| (key.clone(), value.clone()))
+                    .collect()
+            }
+            _ => value.clone(),
+        };
+        content.0.insert(key.clone(), value);
+    }
+    let metadata = content.metadata_mut();
+    if let Some(Value::Object(annotations)) = metadata.get_mut("annotations") {
+        annotations.shift_remove(LAST_APPLIED);
+        if annotations.is_empty() {
+            metadata.shift_remove("annotations");
+        }
+    }
+    content
+}
+
+/// All but the unchanged, sorted by namespace, kind and name. No diff holds a secret value.
+pub fn differences(report: &Report) -> Vec<Difference<'_>> {
+    let changes = report
+        .changes
+        .iter()
+        .filter(|c| c.outcome != Outcome::Unchanged);
+    let mut changes: Vec<(String, &Change)> = changes.map(|c| (path(c), c)).collect();
+    changes.sort_by(|a, b| a.0.cmp(&b.0));
+    let difference = |(path, change): (String, _)| Difference {
+        change,
+        diff: diff(&path, change),
+    };
+    changes.into_iter().map(difference).collect()
+}
+
+fn path(change: &Change) -> String {
+    let subject = &change.subject;
+    let namespace = subject.namespace.as_deref().unwrap_or("none");
+    format!("{namespace}/{}/{}", subject.kind, subject.name)
+}
+
+fn diff(path: &str, change: &Change) -> String {
+    let (live, predicted) = &change.sides;
+    let (mut live, mut predicted) = (live.as_ref().map(content), predicted.as_ref().map(content));
+    secret::mask_pair(live.as_mut(), predicted.as_mut());
+    let text = |side: Option<Object>| {
+        side.map_or_else(String::new, |mut object| {
+            object.sort_keys();
+            object.to_yaml()
+        })
+    };
+    let (old, new) = (format!("live/{path}"), format!("predicted/{path}"));
+    preview::unified_diff(&old, &new, &text(live), &text(predicted))
+}

@@ -1,0 +1,253 @@
+//! The kinds that a server serves, and the URL of each object.
+
+use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
+
+use futures::future::{join_all, try_join};
+use serde::Deserialize;
+
+use super::client::{Client, Request, escape};
+use super::quirks::Refusal;
+use crate::manifest::Object;
+
+const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,\
+    application/json;g=apidiscovery.k8s.io;v=v2beta1;as=APIGroupDiscoveryList,application/json";
+
+/// Where a namespaced object goes if it names no namespace. The context's namespace would make
+/// the result, and so what is pruned, depend on who runs the command.
+pub(super) const DEFAULT_NAMESPACE: &str = "default";
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) struct Resource {
+    pub(super) api_version: String,
+    pub(super) kind: String,
+    pub(super) plural: String,
+    pub(super) namespaced: bool,
+    /// It can be listed and deleted.
+    pub(super) prunable: bool,
+}
+
+/// Where one object is.
+#[derive(Clone, Debug)]
+pub(super) struct Address {
+    pub(super) resource: Rc<Resource>,
+    pub(super) namespace: Option<String>,
+    pub(super) name: String,
+}
+
+#[derive(Default)]
+pub(super) struct Discovery {
+    /// By group and then kind, the preferred version first.
+    groups: BTreeMap<String, HashMap<String, Vec<Rc<Resource>>>>,
+    /// API versions that are registered, but whose server does not answer.
+    pub(super) stale: Vec<String>,
+}
+
+impl Resource {
+    pub(super) fn group(&self) -> &str {
+        group_of(&self.api_version)
+    }
+
+    /// `deployments.apps`, which is also the name of a custom kind's CRD.
+    pub(super) fn full_name(&self) -> String {
+        let name = format!("{}.{}", self.plural, self.group());
+        name.trim_end_matches('.').to_owned()
+    }
+
+    pub(super) fn collection(&self, namespace: Option<&str>) -> String {
+        let root = root_of(&self.api_version);
+        match namespace.filter(|_| self.namespaced) {
+            Some(name) => format!("{root}/namespaces/{}/{}", escape(name), self.plural),
+            None => format!("{root}/{}", self.plural),
+        }
+    }
+
+    pub(super) fn address(self: &Rc<Self>, namespace: Option<&str>, name: &str) -> Address {
+        let namespace = namespace.unwrap_or(DEFAULT_NAMESPACE);
+        Address {
+            resource: Rc::clone(self),
+            namespace: self.namespaced.then(|| namespace.to_owned()),
+            name: name.to_owned(),
+        }
+    }
+
+    pub(super) fn address_of(self: &Rc<Self>, object: &Object) -> Address {
+        self.address(object.namespace(), object.name())
+    }
+}
+
+impl Address {
+    pub(super) fn collection(&self) -> String {
+        self.resource.collection(self.namespace.as_deref())
+    }
+
+    pub(super) fn path(&self) -> String {
+        format!("{}/{}", self.collection(), escape(&self.name))
+    }
+}
+
+fn group_of(api_version: &str) -> &str {
+    api_version.split_once('/').map_or("", |(group, _)| group)
+}
+
+fn root_of(api_version: &str) -> String {
+    let prefix = if api_version.contains('/') {
+        "apis"
+    } else {
+        "api"
+    };
+    format!("/{prefix}/{api_version}")
+}
+
+impl Discovery {
+    pub(super) fn find(&self, api_version: &str, kind: &str) -> Option<&Rc<Resource>> {
+        let versions = self.versions(group_of(api_version), kind);
+        versions.iter().find(|r| r.api_version == api_version)
+    }
+
+    /// Every version in which a kind is served, the preferred one first.
+    pub(super) fn versions(&self, group: &str, kind: &str) -> &[Rc<Resource>] {
+        let found = self.groups.get(group).and_then(|kinds| kinds.get(kind));
+        found.map_or(&[], Vec::as_slice)
+    }
+
+    /// Each kind once, in its preferred version.
+    pub(super) fn kinds(&self) -> impl Iterator<Item = &Rc<Resource>> {
+        let versions = self.groups.values().flat_map(HashMap::values);
+        versions.filter_map(|versions| versions.first())
+    }
+
+    pub(super) async fn fetch(client: &Client) -> Result<Self, Refusal> {
+        let index = async |path: &str| {
+            let accept = AGGREGATED;
+            let request = Request {
+                accept,
+                ..Request::get(path.to_owned())
+            };
+            client.send(&request).await?.json::<Index>()
+        };
+        let (core, named) = try_join(index("/api"), index("/apis")).await?;
+        let mut found = Self::default();
+        let mut unlisted = core.versions;
+        unlisted
+            .extend((named.groups.into_iter().flat_map(|g| g.versions)).map(|v| v.group_version));
+        for group in core.items.into_iter().chain(named.items) {
+            found.add_aggregated(group);
+        }
+        // A server without aggregated discovery names only its versions.
+        let lists = join_all(unlisted.iter().map(async |version| {
+            let request = Request {
+                brief: true,
+                ..Request::get(root_of(version))
+            };
+            client.send(&request).await?.json::<PlainList>()
+        }));
+        for (version, list) in unlisted.iter().zip(lists.await) {
+            match list {
+                Ok(list) => found.add_plain(version, list),
+                Err(_) => found.stale.push(version.clone()),
+            }
+        }
+        Ok(found)
+    }
+
+    fn add_aggregated(&mut self, group: Group) {
+        for version in group.versions {
+            let api_version = match group.metadata.name.as_str() {
+                "" => version.version,
+                name => format!("{name}/{}", version.version),
+            };
+            for entry in version.resources {
+                self.add(Resource {
+                    api_version: api_version.clone(),
+                    kind: entry.response_kind.unwrap_or_default().kind,
+                    plural: entry.resource,
+                    namespaced: entry.scope == "Namespaced",
+                    prunable: is_prunable(entry.verbs),
+                });
+            }
+            if version.freshness == "Stale" {
+                self.stale.push(api_version);
+            }
+        }
+    }
+
+    fn add_plain(&mut self, api_version: &str, list: PlainList) {
+        for entry in list.resources.into_iter().filter(|e| !e.name.contains('/')) {
+            self.add(Resource {
+                api_version: api_version.to_owned(),
+                kind: entry.kind,
+                plural: entry.name,
+                namespaced: entry.namespaced,
+                prunable: is_prunable(entry.verbs),
+            });
+        }
+    }
+
+    fn add(&mut self, resource: Resource) {
+        let kinds = self.groups.entry(resource.group().to_owned()).or_default();
+        let versions = kinds.entry(resource.kind.clone()).or_default();
+        versions.push(Rc::new(resource));
+    }
+}
+
+fn is_prunable(verbs: Option<Vec<String>>) -> bool {
+    let has = |verb| verbs.iter().flatten().any(|v| v == verb);
+    has("list") && has("delete")
+}
+
+/// `/api` or `/apis`: `items` if it is aggregated, else `versions` or `groups`.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Index {
+    items: Vec<Group>,
+    versions: Vec<String>,
+    groups: Vec<Group>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Group {
+    metadata: Names,
+    versions: Vec<Version>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Names {
+    name: String,
+    kind: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Version {
+    version: String,
+    group_version: String,
+    resources: Vec<Entry>,
+    freshness: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Entry {
+    resource: String,
+    response_kind: Option<Names>,
+    scope: String,
+    verbs: Option<Vec<String>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct PlainList {
+    resources: Vec<PlainEntry>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct PlainEntry {
+    name: String,
+    kind: String,
+    namespaced: bool,
+    verbs: Option<Vec<String>>,
+}

@@ -1,0 +1,220 @@
+//! Reads and rewrites `managedFields`, the server's record of who owns which field.
+//!
+//! A field set is a tree whose keys are `f:NAME` for a field, `k:{…}` for a list element with these
+//! keys, `v:VALUE` for a member of a set, and `.` for the node itself. A leaf is owned whole.
+
+use serde_json::{Map, Value};
+
+use crate::manifest::Object;
+
+/// The manager of `kubectl apply` without `--server-side`.
+pub(super) const CLIENT_SIDE: &str = "kubectl-client-side-apply";
+
+type Set = Map<String, Value>;
+
+pub(super) fn entries(object: &Object) -> &[Value] {
+    let list = object.metadata("managedFields").and_then(Value::as_array);
+    list.map_or(&[], Vec::as_slice)
+}
+
+pub(super) fn managers(object: &Object) -> impl Iterator<Item = &str> {
+    entries(object).iter().filter_map(|e| e["manager"].as_str())
+}
+
+/// Whether `entry` is what `manager` applied to the object itself.
+pub(super) fn is_apply_by(entry: &Value, manager: &str) -> bool {
+    entry["manager"] == manager && entry["operation"] == "Apply" && entry["subresource"].is_null()
+}
+
+pub(super) fn is_client_side(entry: &Value) -> bool {
+    entry["manager"] == CLIENT_SIDE && entry["subresource"].is_null()
+}
+
+pub(super) fn applied_by<'a>(object: &'a Object, manager: &str) -> Option<&'a Value> {
+    entries(object).iter().find(|e| is_apply_by(e, manager))
+}
+
+/// Whether applying `desired` as `manager` would leave `live` as it is: the manager owns exactly
+/// the declared fields, and each has the declared value. In any doubt the answer is no, and the
+/// server is asked.
+pub(super) fn is_settled(desired: &Object, live: &Object, manager: &str) -> bool {
+    let entry = applied_by(live, manager).filter(|e| e["apiVersion"] == desired.api_version());
+    let Some(owned) = entry.and_then(|entry| entry["fieldsV1"].as_object()) else {
+        return false;
+    };
+    let metadata =
+        |object: &'_ Object| object.0.get("metadata").and_then(Value::as_object).cloned();
+    let none = Set::new();
+    let (Some(mut ours), Some(Value::Object(theirs))) = (metadata(desired), live.0.get("metadata"))
+    else {
+        return false;
+    };
+    // The server tracks nothing that identifies the object.
+    ours.retain(|key, _| key != "name" && key != "namespace");
+    let owned_metadata = owned.get("f:metadata").and_then(Value::as_object);
+    let untracked = ["apiVersion", "kind", "metadata"];
+    same_map(&ours, theirs, owned_metadata.unwrap_or(&none), &[])
+        && same_map(&desired.0, &live.0, owned, &untracked)
+}
+
+fn same_map(desired: &Set, live: &Set, owned: &Set, apart_from: &[&str]) -> bool {
+    let counts = |name: &str| !apart_from.contains(&name);
+    let mut fields = 0;
+    let all_same = owned
+        .iter()
+        .filter(|(key, _)| *key != ".")
+        .all(|(key, below)| {
+            let Some(name) = key.strip_prefix("f:") else {
+                return false;
+            };
+            if !counts(name) {
+                return true;
+            }
+            fields += 1;
+            (desired.get(name)).is_some_and(|value| same(value, live.get(name), below))
+        });
+    all_same && fields == desired.keys().filter(|name| counts(name)).count()
+}
+
+fn same(desired: &Value, live: Option<&Value>, owned: &Value) -> bool {
+    let Some(owned) = owned.as_object() else {
+        return false;
+    };
+    match (desired, live) {
+        _ if owned.is_empty() => live == Some(desired),
+        (Value::Object(desired), Some(Value::Object(live))) => same_map(desired, live, owned, &[]),
+        (Value::Array(desired), Some(Value::Array(live))) => same_list(desired, live, owned),
+        _ => false,
+    }
+}
+
+/// Others may own elements between ours, but ours must be in the declared order.
+fn same_list(desired: &[Value], live: &[Value], owned: &Set) -> bool {
+    let members: Option<Vec<(Member, &Value)>> = (owned.iter())
+        .filter(|(key, _)| *key != ".")
+        .map(|(key, below)| Some((Member::parse(key)?, below)))
+        .collect();
+    let Some(members) = members.filter(|members| members.len() == desired.len()) else {
+        return false;
+    };
+    let ours: Vec<(&Value, &Value)> = (live.iter())
+        .filter_map(|element| {
+            let (_, below) = members.iter().find(|(member, _)| member.is(element))?;
+            Some((element, *below))
+        })
+        .collect();
+    ours.len() == desired.len()
+        && (desired.iter().zip(ours))
+            .all(|(desired, (live, below))| same(desired, Some(live), below))
+}
+
+enum Member {
+    Keyed(Set),
+    Valued(Value),
+}
+
+impl Member {
+    fn parse(key: &str) -> Option<Self> {
+        match key.split_at_checked(2)? {
+            ("k:", keys) => serde_json::from_str(keys).ok().map(Self::Keyed),
+            ("v:", value) => serde_json::from_str(value).ok().map(Self::Valued),
+            _ => None,
+        }
+    }
+
+    fn is(&self, element: &Value) -> bool {
+        match self {
+            Self::Keyed(keys) => keys.iter().all(|(k, value)| element.get(k) == Some(value)),
+            Self::Valued(value) => element == value,
+        }
+    }
+}
+
+/// The entries of `object` with those that `chosen` picks given to `manager`, as if it had applied
+/// them. `None` if it picks none. The server keeps one such entry for a manager and subresource.
+pub(super) fn hand_over(
+    object: &Object,
+    chosen: impl Fn(&Value) -> bool,
+    manager: &str,
+) -> Option<Vec<Value>> {
+    let (moved, mut kept): (Vec<Value>, Vec<Value>) =
+        entries(object).iter().cloned().partition(chosen);
+    if moved.is_empty() {
+        return None;
+    }
+    for mut entry in moved {
+        entry["manager"] = manager.into();
+        entry["operation"] = "Apply".into();
+        let key = ["manager", "operation", "subresource"];
+        match kept
+            .iter_mut()
+            .find(|e| key.iter().all(|k| e[k] == entry[k]))
+        {
+            Some(heir) => unite(&mut heir["fieldsV1"], &entry["fieldsV1"]),
+            None => kept.push(entry),
+        }
+    }
+    Some(kept)
+}
+
+fn unite(set: &mut Value, other: &Value) {
+    let (Some(set), Some(other)) = (set.as_object_mut(), other.as_object()) else {
+        return;
+    };
+    for (key, theirs) in other {
+        let Some(ours) = set.get_mut(key) else {
+            set.insert(key.clone(), theirs.clone());
+            continue;
+        };
+        // A leaf stands for the node itself, which must be spelled out once it has children.
+        let is_leaf = |node: &Value| node.as_object().is_some_and(Set::is_empty);
+        let one_is_a_leaf = is_leaf(ours) != is_leaf(theirs);
+        unite(ours, theirs);
+        if let Some(ours) = ours.as_object_mut().filter(|_| one_is_a_leaf) {
+            ours.insert(".".to_owned(), Set::new().into());
+        }
+    }
+}
+
+/// `object` without the fields that only the entries picked by `chosen` own.
+pub(super) fn without_fields_of(object: &Object, chosen: impl Fn(&Value) -> bool) -> Object {
+    let (mut theirs, mut others) = (Value::from(Set::new()), Value::from(Set::new()));
+    for entry in entries(object) {
+        let set = if chosen(entry) {
+            &mut theirs
+        } else {
+            &mut others
+        };
+        unite(set, &entry["fieldsV1"]);
+    }
+    let mut stripped = object.clone();
+    strip_map(&mut stripped.0, &theirs, &others);
+    stripped
+}
+
+fn strip_map(map: &mut Set, theirs: &Value, others: &Value) {
+    map.retain(|name, value| {
+        let key = format!("f:{name}");
+        stays(value, &theirs[&key], &others[&key])
+    });
+}
+
+/// Strips `value`, and says whether it stays at all.
+fn stays(value: &mut Value, theirs: &Value, others: &Value) -> bool {
+    let Some(set) = theirs.as_object() else {
+        return true;
+    };
+    if others.is_null() && (set.is_empty() || set.contains_key(".")) {
+        return false;
+    }
+    match value {
+        Value::Object(map) => strip_map(map, theirs, others),
+        Value::Array(list) => list.retain_mut(|element| {
+            let names_it = |key: &&String| Member::parse(key).is_some_and(|m| m.is(element));
+            let key = set.keys().find(names_it);
+            key.is_none_or(|key| stays(element, &theirs[key], &others[key]))
+        }),
+        _ => {}
+    }
+    true
+}

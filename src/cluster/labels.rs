@@ -1,0 +1,47 @@
+//! The labels and annotations by which ekn knows its own objects on a cluster.
+
+use anyhow::{Result, bail};
+
+use crate::bundle::{Item, Settings};
+
+pub(super) const ENVIRONMENT: &str = "ekn.dev/environment";
+pub(super) const UNIT: &str = "ekn.dev/deployment-unit";
+
+/// Names the hand-applied unit that applied an object. It outlives the unit's declaration, which
+/// is how a prune still knows to spare the object.
+pub(super) const HAND_APPLIED: &str = "ekn.dev/hand-applied";
+
+/// Adds what only an apply sends. The unit's own labels are on the object already.
+pub(super) fn stamp(settings: &Settings, item: &mut Item) {
+    let unit = item.unit.as_deref();
+    if let Some(environment) = settings.environment(unit) {
+        item.object.set_label(ENVIRONMENT, environment);
+    }
+    if let Some(name) = unit.filter(|&n| settings.units.get(n).is_some_and(|u| u.hand_applied)) {
+        item.object.set_annotation(HAND_APPLIED, name);
+    }
+}
+
+/// The environment of `unit`, which is about to become a label's value and part of a selector.
+pub(super) fn environment<'a>(settings: &'a Settings, unit: Option<&str>) -> Result<&'a str> {
+    match settings.environment(unit) {
+        Some(name) if is_value(name) => Ok(name),
+        Some(name) => bail!(
+            "ekn.environment is \"{name}\", which cannot be a label's value\n  \
+             Use at most 63 letters, digits and -_. with a letter or digit at each end."
+        ),
+        None => bail!(
+            "ekn.environment is not set\n  \
+             It labels what ekn applies, and so decides what it may prune. Add a line such as:\n\n    \
+             ekn.environment = \"production\";"
+        ),
+    }
+}
+
+pub(super) fn is_value(text: &str) -> bool {
+    let alphanumeric = |c: char| c.is_ascii_alphanumeric();
+    text.len() <= 63
+        && text.starts_with(alphanumeric)
+        && text.ends_with(alphanumeric)
+        && text.chars().all(|c| alphanumeric(c) || "-_.".contains(c))
+}

@@ -1,0 +1,186 @@
+//! Whether one object within a prune's scope may be deleted. Nothing here touches a server.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use serde_json::Value;
+
+use super::{Request, Scope};
+use crate::bundle::{Bundle, Item};
+use crate::cluster::discovery::Discovery;
+use crate::cluster::plan::{Plan, Scopes, Selection};
+use crate::cluster::{apply, crd, fields, labels, poll};
+use crate::manifest::{Identity, Object};
+use crate::substitute::{self, IdentityPattern};
+
+/// It manages the Endpoints of our Services, labels and all. Whatever the configuration says, it
+/// never counts as having delivered anything.
+const CONTROLLER_MANAGER: &str = "kube-controller-manager";
+
+/// The server refuses to delete these.
+const IMMORTAL_NAMESPACES: &[&str] = &["default", "kube-public", "kube-system"];
+
+const OPT_OUTS: &[(&str, &str)] = &[
+    ("ekn.dev/prune", "disabled"),
+    ("helm.sh/resource-policy", "keep"),
+];
+
+/// Every object of the configuration, in whatever unit, and whether or not this run applies it.
+pub(in crate::cluster) struct Declared {
+    /// Each with its unit.
+    exact: BTreeMap<Identity, Option<String>>,
+    /// Names that hold a variable, in units that this run did not resolve.
+    patterns: Vec<(IdentityPattern, Option<String>)>,
+}
+
+pub(super) enum Verdict {
+    /// This run applied it.
+    Desired,
+    Keep(String),
+    /// Nothing speaks against it but what its deletion would take along.
+    Protected,
+    Delete,
+}
+
+pub(super) struct Guards<'a> {
+    declared: &'a Declared,
+    applied_uids: HashSet<&'a str>,
+    applied: HashSet<Identity>,
+    delivery_managers: BTreeSet<&'a str>,
+    prune_protected: bool,
+}
+
+impl Declared {
+    pub(in crate::cluster) fn new(
+        bundle: &Bundle,
+        selection: &Selection,
+        plan: &Plan,
+        discovery: &Discovery,
+    ) -> Self {
+        let scopes = Scopes::new(discovery, bundle.items.iter());
+        let resolved = plan.objects().map(|desired| &desired.item);
+        let exact = |item: &Item| (scopes.correct(item.object.identity()), item.unit.clone());
+        let pattern = |item: &Item| {
+            let pattern = substitute::identity_pattern(&bundle.settings, item)?;
+            Some((pattern, item.unit.clone()))
+        };
+        let others = bundle.items.iter().filter(|item| !selection.includes(item));
+        Self {
+            exact: bundle.items.iter().chain(resolved).map(exact).collect(),
+            patterns: others.filter_map(pattern).collect(),
+        }
+    }
+
+    /// If it is declared, by which unit.
+    pub(super) fn unit_of(&self, identity: &Identity) -> Option<Option<&str>> {
+        let by_pattern = || {
+            let found = self.patterns.iter().find(|(p, _)| p.matches(identity));
+            found.map(|(_, unit)| unit)
+        };
+        (self.exact.get(identity).or_else(by_pattern)).map(Option::as_deref)
+    }
+
+    pub(super) fn identities(&self) -> impl Iterator<Item = &Identity> {
+        self.exact.keys()
+    }
+
+    pub(super) fn namespaces(&self) -> BTreeSet<&str> {
+        let identities = self.identities();
+        identities
+            .filter_map(|id| id.namespace.as_deref())
+            .collect()
+    }
+}
+
+/// Whether deleting an object of this kind deletes data, or other objects.
+pub(in crate::cluster) fn is_protected(object: &Object) -> bool {
+    matches!(
+        (object.group(), object.kind()),
+        (
+            "",
+            "Namespace" | "PersistentVolume" | "PersistentVolumeClaim"
+        ) | ("apiextensions.k8s.io", crd::KIND)
+    )
+}
+
+/// The annotation or label by which `object` asks never to be pruned.
+pub(super) fn opt_out(object: &Object) -> Option<String> {
+    let (key, value) = OPT_OUTS.iter().find(|(key, value)| {
+        let mut marks = [object.annotation(key), object.label(key)]
+            .into_iter()
+            .flatten();
+        marks.any(|mark| mark.trim().eq_ignore_ascii_case(value))
+    })?;
+    Some(format!("{key}: {value}"))
+}
+
+pub(super) fn owner(object: &Object) -> Option<&Value> {
+    object.metadata("ownerReferences")?.get(0)
+}
+
+impl<'a> Guards<'a> {
+    pub(super) fn new(request: &Request<'a>) -> Self {
+        let mut delivery_managers = apply::own_managers(request.settings);
+        let engines = &request.settings.deployment.engine_managers;
+        delivery_managers.extend(engines.iter().map(String::as_str));
+        delivery_managers.remove(CONTROLLER_MANAGER);
+        let applied = request.applied.iter();
+        Self {
+            declared: request.declared,
+            applied_uids: applied.clone().filter_map(|c| c.uid.as_deref()).collect(),
+            applied: applied.map(|change| change.subject.identity()).collect(),
+            delivery_managers,
+            prune_protected: request.prune_protected,
+        }
+    }
+
+    /// `aliases` is one object, as each API group that serves it shows it.
+    pub(super) fn judge(&self, aliases: &[&Object], scope: &Scope) -> Verdict {
+        let object = aliases[0];
+        let identities = || aliases.iter().map(|alias| alias.identity());
+        if self.applied_uids.contains(poll::uid(object))
+            || identities().any(|identity| self.applied.contains(&identity))
+        {
+            return Verdict::Desired;
+        }
+        let declared = identities().find_map(|identity| self.declared.unit_of(&identity));
+        let reason = match declared {
+            Some(Some(unit)) => Some(format!("the unit \"{unit}\" still declares it")),
+            Some(None) => Some("the configuration still declares it".to_owned()),
+            None => self.reason_to_keep(object, scope),
+        };
+        match reason {
+            Some(reason) => Verdict::Keep(reason),
+            None if is_protected(object) => Verdict::Protected,
+            None => Verdict::Delete,
+        }
+    }
+
+    fn reason_to_keep(&self, object: &Object, scope: &Scope) -> Option<String> {
+        if let Some(owner) = owner(object) {
+            let text = |key: &str| owner[key].as_str().unwrap_or_default();
+            return Some(format!("it is owned by {} {}", text("kind"), text("name")));
+        }
+        if !fields::managers(object).any(|name| self.delivery_managers.contains(name)) {
+            let managers = Vec::from_iter(fields::managers(object).collect::<BTreeSet<_>>());
+            let reason = "neither ekn nor the engine applied it";
+            return Some(match managers.as_slice() {
+                [] => reason.to_owned(),
+                names => format!("{reason}, but {}", names.join(", ")),
+            });
+        }
+        if let Some(mark) = opt_out(object) {
+            return Some(format!("it is marked {mark}"));
+        }
+        if let Some(unit) = object.annotation(labels::HAND_APPLIED)
+            && scope.unit.as_deref() != Some(unit)
+            && !self.prune_protected
+        {
+            return Some(format!(
+                "it came from the hand-applied unit \"{unit}\", and is deleted only with --prune-protected"
+            ));
+        }
+        let is_namespace = (object.group(), object.kind()) == ("", "Namespace");
+        (is_namespace && IMMORTAL_NAMESPACES.contains(&object.name()))
+            .then(|| "the server never deletes this Namespace".to_owned())
+    }
+}

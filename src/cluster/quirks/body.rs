@@ -1,0 +1,90 @@
+//! What must change in an object for server-side apply to do what its author means.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Map, Value};
+
+use crate::cluster::report::Fault;
+use crate::manifest::Object;
+
+/// Left in manifests that were exported from a cluster. The server refuses them, or takes them as
+/// preconditions.
+const SERVER_OWNED: &[&str] = &[
+    "creationTimestamp",
+    "generation",
+    "managedFields",
+    "resourceVersion",
+    "selfLink",
+    "uid",
+];
+
+pub(in crate::cluster) fn prepare(object: &mut Object) {
+    let metadata = object.metadata_mut();
+    metadata.retain(|key, _| !SERVER_OWNED.contains(&key.as_str()));
+    match (object.group(), object.kind()) {
+        ("", "Secret") => fold_string_data(&mut object.0),
+        ("rbac.authorization.k8s.io", "ClusterRole") => omit_aggregated_rules(&mut object.0),
+        _ => {}
+    }
+}
+
+/// Nobody owns the `data` that `stringData` turns into, so a removed key would stay for ever.
+/// Whatever is not a string is left for the server to refuse.
+fn fold_string_data(secret: &mut Map<String, Value>) {
+    let Some(Value::Object(plain)) = secret.get("stringData") else {
+        return;
+    };
+    let mut data = match secret.get("data") {
+        Some(Value::Object(data)) => data.clone(),
+        None | Some(Value::Null) => Map::new(),
+        Some(_) => return,
+    };
+    for (key, value) in plain {
+        let text = match value {
+            Value::String(text) => text,
+            Value::Null => "",
+            _ => return,
+        };
+        data.insert(key.clone(), BASE64_STANDARD.encode(text).into());
+    }
+    secret.shift_remove("stringData");
+    if !data.is_empty() {
+        secret.insert("data".to_owned(), data.into());
+    }
+}
+
+/// A controller fills the list in, and each apply would empty it again.
+fn omit_aggregated_rules(role: &mut Map<String, Value>) {
+    let is_empty = |rules: &Value| rules.is_null() || rules.as_array().is_some_and(Vec::is_empty);
+    let aggregated = role.get("aggregationRule").is_some_and(Value::is_object);
+    if aggregated && role.get("rules").is_some_and(is_empty) {
+        role.shift_remove("rules");
+    }
+}
+
+/// Why no URL can name `object`. The server decodes a path before it splits it, so a name with a
+/// slash would reach a subresource of another object.
+pub(in crate::cluster) fn unaddressable(object: &Object) -> Option<Fault> {
+    if object.name().is_empty() {
+        let message = match object.metadata("name") {
+            Some(name) if !name.is_string() && !name.is_null() => "must be a string",
+            _ if object.metadata("generateName").is_some() => {
+                "required; an apply cannot use generateName"
+            }
+            _ => "required",
+        };
+        return Some(Fault::at("metadata.name", message));
+    }
+    if (object.metadata("namespace")).is_some_and(|value| !value.is_string() && !value.is_null()) {
+        return Some(Fault::at("metadata.namespace", "must be a string"));
+    }
+    let is_bad = |name: &str| name == "." || name == ".." || name.contains(['/', '%']);
+    let names = [
+        ("metadata.name", Some(object.name())),
+        ("metadata.namespace", object.namespace()),
+    ];
+    let (field, _) = names.iter().find(|(_, name)| name.is_some_and(is_bad))?;
+    Some(Fault::at(
+        field,
+        "may not be \".\" or \"..\", nor hold \"/\" or \"%\"",
+    ))
+}

@@ -1,0 +1,222 @@
+//! What a failed request means. The status code alone does not say: a 500 is often permanent, and
+//! a 422 is seldom about an immutable field.
+
+use std::fmt;
+use std::time::Duration;
+
+use serde::Deserialize;
+
+use super::wording;
+use crate::cluster::report::Fault;
+
+/// There is no reason code for an immutable field, and each kind words it in its own way.
+const IMMUTABLE: &[&str] = &[
+    "immutable",
+    "may not change once set",
+    "cannot change roleRef",
+    "updates to statefulset spec for fields other than",
+    "pod updates may not change fields other than",
+    "may not be changed",
+    "are forbidden",
+    "cannot be changed",
+];
+
+#[derive(Debug, Default)]
+pub(in crate::cluster) struct Refusal {
+    /// `None` if no server answered.
+    pub(in crate::cluster) status: Option<u16>,
+    pub(in crate::cluster) retry_after: Duration,
+    pub(in crate::cluster) warnings: Vec<String>,
+    body: Box<Status>,
+    connection_may_return: bool,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+struct Status {
+    kind: String,
+    message: String,
+    reason: String,
+    details: Details,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+struct Details {
+    kind: String,
+    name: String,
+    causes: Vec<Cause>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+struct Cause {
+    reason: String,
+    message: String,
+    field: String,
+}
+
+/// A field that another manager owns, with another value.
+pub(in crate::cluster) struct Conflict {
+    pub(in crate::cluster) field: String,
+    pub(in crate::cluster) manager: String,
+    pub(in crate::cluster) by_scaling: bool,
+}
+
+impl Refusal {
+    pub(in crate::cluster) fn answered(
+        status: u16,
+        body: &[u8],
+        warnings: Vec<String>,
+        retry_after: Option<u32>,
+    ) -> Self {
+        let parsed = serde_json::from_slice(body).ok();
+        // Throttling, a missing kind and whatever stands before the server answer in plain text.
+        let body = (parsed.filter(|body: &Status| !body.message.is_empty())).unwrap_or_else(|| {
+            let text = String::from_utf8_lossy(body);
+            let line = text.lines().next().unwrap_or_default();
+            let message = format!("HTTP {status} {line:.200}").trim().to_owned();
+            Status {
+                message,
+                ..Status::default()
+            }
+        });
+        Self {
+            status: Some(status),
+            retry_after: Duration::from_secs(retry_after.unwrap_or(0).into()),
+            warnings,
+            body: Box::new(body),
+            connection_may_return: false,
+        }
+    }
+
+    pub(in crate::cluster) fn unanswered(message: String, connection_may_return: bool) -> Self {
+        Self {
+            body: Box::new(Status {
+                message,
+                ..Status::default()
+            }),
+            connection_may_return,
+            ..Self::default()
+        }
+    }
+
+    /// A fault found on our side.
+    pub(in crate::cluster) fn local(message: &str) -> Self {
+        Self::unanswered(message.to_owned(), false)
+    }
+
+    /// Why trying again may help, in words that quote nothing.
+    pub(in crate::cluster) fn passing(&self) -> Option<&'static str> {
+        let says = |text| self.body.message.contains(text);
+        match self.status {
+            None if self.connection_may_return => Some("the connection was lost"),
+            None => None,
+            _ if self.is_about_the_schema() || says("denied the request") => None,
+            Some(429) => Some("the server is throttling requests"),
+            Some(502..=504) => Some("the server is unavailable"),
+            Some(500) if says("failed calling webhook") || says("conversion webhook") => {
+                Some("a webhook is not serving")
+            }
+            Some(500) if says("etcdserver:") || self.body.reason == "ServerTimeout" => {
+                Some("the server's storage is unavailable")
+            }
+            Some(403 | 409) if says("status unknown for quota") || says("on resourcequotas") => {
+                Some("a ResourceQuota is being counted")
+            }
+            Some(_) => None,
+        }
+    }
+
+    /// Unknown fields, wrong types and repeated list keys all come as a bare 500.
+    pub(in crate::cluster) fn is_about_the_schema(&self) -> bool {
+        self.status == Some(500) && wording::schema_faults(&self.body.message).is_some()
+    }
+
+    pub(in crate::cluster) fn missing_namespace(&self) -> Option<&str> {
+        let details = &self.body.details;
+        (self.status == Some(404) && details.kind == "namespaces").then_some(&details.name)
+    }
+
+    /// Only a missing object comes with its name.
+    pub(in crate::cluster) fn is_unserved_kind(&self) -> bool {
+        self.status == Some(404)
+            && (self.body.kind != "Status" || self.body.details.name.is_empty())
+    }
+
+    /// Whether admission refused for want of an object of this name, as for a Pod's ServiceAccount.
+    pub(in crate::cluster) fn is_for_want_of(&self, name: &str) -> bool {
+        let forms = [
+            format!("\"{name}\" not found"),
+            format!("name {name} was found"),
+        ];
+        matches!(self.status, Some(403 | 404))
+            && forms.iter().any(|form| self.body.message.contains(form))
+    }
+
+    pub(in crate::cluster) fn is_already_there(&self) -> bool {
+        self.body.reason == "AlreadyExists"
+    }
+
+    /// Whether a deletion's uid was not the object's.
+    pub(in crate::cluster) fn is_another_uid(&self) -> bool {
+        self.status == Some(409) && self.body.message.contains("UID")
+    }
+
+    /// Whether nothing is wrong but that fields cannot change.
+    pub(in crate::cluster) fn is_immutable(&self) -> bool {
+        let cannot_change = |cause: &Cause| {
+            let words = wording::without_value(&cause.message);
+            IMMUTABLE.iter().any(|phrase| words.contains(phrase))
+        };
+        let causes = &self.body.details.causes;
+        self.status == Some(422) && !causes.is_empty() && causes.iter().all(cannot_change)
+    }
+
+    /// Empty for the other causes of a 409. The manager's name is only in the message.
+    pub(in crate::cluster) fn conflicts(&self) -> Vec<Conflict> {
+        let causes = self.body.details.causes.iter();
+        causes
+            .filter(|cause| cause.reason == "FieldManagerConflict")
+            .map(|cause| Conflict {
+                field: cause.field.trim_start_matches('.').to_owned(),
+                manager: cause.message.split('"').nth(1).unwrap_or("?").to_owned(),
+                by_scaling: cause.message.contains("subresource \"scale\""),
+            })
+            .collect()
+    }
+
+    /// One for each field, where the server names fields. They may quote the object's values.
+    pub(in crate::cluster) fn faults(&self) -> Vec<Fault> {
+        let Status {
+            message, details, ..
+        } = &*self.body;
+        if let Some(faults) = wording::schema_faults(message).filter(|_| self.status == Some(500)) {
+            return faults;
+        }
+        if self.status == Some(413) {
+            return vec![Fault::whole(
+                "the object is larger than the server takes (3 MiB)",
+            )];
+        }
+        if self.status != Some(422) || details.causes.is_empty() {
+            return vec![Fault::whole(message)];
+        }
+        let mut faults = Vec::new();
+        for cause in &details.causes {
+            let fault = wording::field_fault(&cause.field, &cause.message);
+            if !faults.contains(&fault) {
+                faults.push(fault);
+            }
+        }
+        faults
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.body.message)
+    }
+}
+
+impl std::error::Error for Refusal {}

@@ -1,0 +1,161 @@
+//! Turns the words of the server, and of the client library, into a field and a short fault.
+
+use std::error::Error;
+
+use crate::cluster::report::Fault;
+
+/// A longer value is a dump of a Go struct, which helps nobody.
+const LONGEST_QUOTED_VALUE: usize = 120;
+
+/// The text of a header such as `299 - "say \"no\""`.
+pub(in crate::cluster) fn warning(header: &str) -> String {
+    let quoted = header.find('"').map(|start| &header[start..]);
+    let text = quoted.and_then(|quoted| serde_json::from_str(quoted).ok());
+    text.unwrap_or_else(|| header.to_owned())
+}
+
+/// Why the library got no answer. It would print a credential plugin's output, which may be a token.
+pub(in crate::cluster) fn client_fault(error: &kube::Error) -> String {
+    use kube::client::AuthError;
+    match error {
+        kube::Error::Auth(AuthError::AuthExecRun { status, out, .. }) => {
+            let said = String::from_utf8_lossy(&out.stderr);
+            let text = format!("the credential plugin failed ({status})\n  {}", said.trim());
+            text.trim_end().to_owned()
+        }
+        kube::Error::Auth(AuthError::AuthExecStart(cause)) => {
+            format!("the credential plugin did not start: {cause}")
+        }
+        kube::Error::Auth(AuthError::AuthExecParse(_)) => {
+            "the credential plugin printed no ExecCredential".to_owned()
+        }
+        kube::Error::Auth(cause) => cause.to_string(),
+        _ => {
+            let chain = std::iter::successors(Some(error as &dyn Error), |&e| e.source());
+            chain.last().map(ToString::to_string).unwrap_or_default()
+        }
+    }
+}
+
+/// The faults in a message from before validation, when the object did not fit its schema.
+pub(super) fn schema_faults(message: &str) -> Option<Vec<Fault>> {
+    if let Some(rest) = message.strip_prefix("failed to convert new object") {
+        let reason = rest
+            .split_once("to proper version: ")
+            .map_or(rest, |(_, r)| r);
+        let reason = (reason.strip_prefix("unable to convert unstructured object to "))
+            .and_then(|rest| Some(rest.split_once(": ")?.1))
+            .unwrap_or(reason);
+        return Some(vec![Fault::whole(reason)]);
+    }
+    let rest = message.strip_prefix("failed to create typed patch object")?;
+    let list = rest.split_once("): ").map_or(rest, |(_, list)| list);
+    let lines: Vec<&str> = match list.strip_prefix("errors:\n  ") {
+        Some(several) => several.split("\n  ").collect(),
+        None => vec![list],
+    };
+    Some(lines.into_iter().map(schema_fault).collect())
+}
+
+fn schema_fault(line: &str) -> Fault {
+    let Some((field, fault)) = line.strip_prefix('.').and_then(|l| l.split_once(": ")) else {
+        return Fault::whole(line);
+    };
+    match fault.split_once(", got ") {
+        // What follows is the value, in Go's notation.
+        Some((expected, value)) if expected.starts_with("expected ") => {
+            let expected = expected.replace("numeric (int or float)", "number");
+            Fault::at(field, &format!("{expected}{}", type_of(value)))
+        }
+        _ if fault == "field not declared in schema" => Fault::at(field, "no such field"),
+        _ => Fault::at(field, fault),
+    }
+}
+
+fn type_of(dump: &str) -> &'static str {
+    let value = dump.split_once("Value:").map_or(dump, |(_, value)| value);
+    let value = value.strip_prefix("&{").unwrap_or(value);
+    let value = value.strip_suffix('}').unwrap_or(value);
+    match value {
+        "true" | "false" | "bool" => ", got a boolean",
+        _ if value.starts_with("map[") => ", got a map",
+        _ if value.starts_with('[') => ", got a list",
+        _ if value.starts_with('"') || value == "string" => ", got a string",
+        _ if dump.contains("Value:") && value.parse::<f64>().is_ok() => ", got a number",
+        _ => "",
+    }
+}
+
+/// One cause of a 422.
+pub(super) fn field_fault(field: &str, message: &str) -> Fault {
+    let text = if let Some(detail) = message.strip_prefix("Required value") {
+        format!("required{detail}")
+    } else if let Some((value, detail)) = split_value(message) {
+        if value.len() <= LONGEST_QUOTED_VALUE && value != "null" {
+            format!("{detail} (got {value})")
+        } else {
+            detail.to_owned()
+        }
+    } else {
+        message
+            .strip_prefix("Forbidden: ")
+            .unwrap_or(message)
+            .to_owned()
+    };
+    match field {
+        "" | "<nil>" | "[]" => Fault::whole(&text),
+        field => Fault::at(field, &text),
+    }
+}
+
+/// What the server says of a field, apart from the value that it quotes.
+pub(super) fn without_value(message: &str) -> &str {
+    match split_value(message) {
+        Some((_, detail)) => detail,
+        None if message.starts_with("Forbidden: ") => message,
+        None => "",
+    }
+}
+
+/// `Invalid value: VALUE: DETAIL`, where the value is JSON, or from an older server Go.
+fn split_value(message: &str) -> Option<(&str, &str)> {
+    let rest = message.strip_prefix("Invalid value: ")?;
+    let mut values = serde_json::Deserializer::from_str(rest).into_iter::<serde::de::IgnoredAny>();
+    let end = match values.next() {
+        Some(Ok(_)) => values.byte_offset(),
+        _ => rest.rfind("}: ").map(|at| at + 1).or(rest.find(": "))?,
+    };
+    Some((&rest[..end], rest[end..].strip_prefix(": ")?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_quoted_value_is_told_from_what_is_said_of_it() {
+        for (message, detail) in [
+            (r#"Invalid value: "immutable: x": too odd"#, "too odd"),
+            (
+                r#"Invalid value: {"a":"b"}: field is immutable"#,
+                "field is immutable",
+            ),
+            (
+                r#"Invalid value: v1.Selector{A:"b: c"}: field is immutable"#,
+                "field is immutable",
+            ),
+            ("Invalid value: -1: must be positive", "must be positive"),
+            (
+                r#"Unsupported value: "immutable": supported values: "a""#,
+                "",
+            ),
+        ] {
+            assert_eq!(without_value(message), detail);
+        }
+    }
+
+    #[test]
+    fn a_warning_loses_its_quoting() {
+        assert_eq!(warning(r#"299 - "use \"v2\"""#), "use \"v2\"");
+    }
+}

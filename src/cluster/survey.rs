@@ -1,0 +1,72 @@
+//! Reads the live counterparts of many objects in few requests.
+
+use std::collections::{BTreeSet, HashMap};
+
+use futures::stream::{self, StreamExt};
+
+use super::discovery::Address;
+use super::handle::{Cluster, Detail};
+use super::labels;
+use super::quirks::Refusal;
+use crate::manifest::Object;
+
+/// Up to this many of a kind are read one by one, which spares the server a scan of them all.
+const FEW: usize = 8;
+
+pub(super) type Found = Result<Option<Object>, Refusal>;
+
+/// The live object for each of `wanted`, in order. Of a kind that is listed, only objects with the
+/// environment's label are found: `None` means absent, or not yet ours.
+pub(super) async fn read(cluster: &Cluster, wanted: &[(&Address, &Object)]) -> Vec<Found> {
+    let mut kinds: HashMap<_, Vec<usize>> = HashMap::new();
+    for (index, (at, _)) in wanted.iter().enumerate() {
+        let kind = (&at.resource.api_version, &at.resource.kind);
+        kinds.entry(kind).or_default().push(index);
+    }
+    let mut found: Vec<Option<Found>> = wanted.iter().map(|_| None).collect();
+    let lists = kinds.values().filter(|indices| indices.len() > FEW);
+    let lists = lists.map(async |indices| {
+        let of_kind: Vec<_> = indices.iter().map(|&index| wanted[index]).collect();
+        (indices, list(cluster, &of_kind).await)
+    });
+    let mut lists = stream::iter(lists).buffer_unordered(cluster.concurrency);
+    while let Some((indices, listed)) = lists.next().await {
+        // Whoever may not list a kind may still read its objects.
+        let Some(mut listed) = listed else { continue };
+        for &index in indices {
+            let at = wanted[index].0;
+            found[index] = Some(Ok(listed.remove(&(at.namespace.clone(), at.name.clone()))));
+        }
+    }
+    let rest = found
+        .into_iter()
+        .zip(wanted)
+        .map(async |(found, (at, _))| match found {
+            Some(found) => found,
+            None => cluster.read(at, Detail::Whole).await,
+        });
+    stream::iter(rest)
+        .buffered(cluster.concurrency)
+        .collect()
+        .await
+}
+
+async fn list(
+    cluster: &Cluster,
+    wanted: &[(&Address, &Object)],
+) -> Option<HashMap<(Option<String>, String), Object>> {
+    let (first, _) = wanted.first()?;
+    let in_one = wanted.iter().all(|(at, _)| at.namespace == first.namespace);
+    let namespace = first.namespace.as_deref().filter(|_| in_one);
+    let environments = wanted.iter().map(|(_, o)| o.label(labels::ENVIRONMENT));
+    let environments = Vec::from_iter(environments.collect::<Option<BTreeSet<&str>>>()?);
+    let selector = format!("{} in ({})", labels::ENVIRONMENT, environments.join(","));
+    let listed = cluster.list(&first.resource, namespace, &selector, Detail::Whole);
+    let keyed = |live: Object| {
+        (
+            (live.namespace().map(str::to_owned), live.name().to_owned()),
+            live,
+        )
+    };
+    Some(listed.await.ok()?.into_iter().map(keyed).collect())
+}

@@ -1,0 +1,185 @@
+//! Decides what a validation sends, and in what form.
+
+use std::collections::{HashMap, HashSet};
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::control_plane::Readiness;
+use super::report::Report;
+use crate::bundle::{Bundle, Item, Origin};
+use crate::cluster::crd::Definition;
+use crate::cluster::plan::Selection;
+use crate::manifest::Object;
+use crate::resolve;
+
+/// Which objects are validated.
+pub enum Scope {
+    /// `kubernetes.generated`.
+    Generated,
+    /// These units after their dependencies, with nothing else there.
+    Units(Vec<String>),
+    /// Raw files and hand-applied units too.
+    All,
+}
+
+pub(super) struct Passes {
+    pub(super) prerequisites: Vec<Item>,
+    /// Each pass is the groups of one plan. There is more than one only where units share an
+    /// object, so that each version of it is judged.
+    pub(super) declared: Vec<Vec<Vec<Item>>>,
+}
+
+impl Passes {
+    /// Adds to `report` what will not be checked.
+    pub(super) fn new(bundle: &Bundle, scope: &Scope, report: &mut Report) -> Result<Self> {
+        let targets = match scope {
+            Scope::Units(names) => names.as_slice(),
+            Scope::Generated | Scope::All => &[],
+        };
+        let selection = Selection::new(&bundle.settings, targets)?;
+        let is_in_scope = |item: &&Item| match scope {
+            Scope::Generated => item.origin == Origin::Generated,
+            Scope::Units(_) => selection.includes(item),
+            Scope::All => true,
+        };
+        let in_scope = bundle.items.iter().filter(is_in_scope).cloned();
+        let (exempt, items): (Vec<Item>, Vec<Item>) = in_scope.partition(|item| item.novalidate);
+        let mut resolved = resolve::for_validation(bundle, items)?;
+        report.notes.append(&mut resolved.notes);
+        for item in &exempt {
+            report.leave_unchecked(item, "it is marked `ekn.novalidate`");
+        }
+        for (item, reason) in &resolved.unchecked {
+            report.leave_unchecked(item, reason);
+        }
+
+        let mut items = resolved.items;
+        if matches!(scope, Scope::All) {
+            // A unit is applied before it hands an object over.
+            items.sort_by_key(|item| item.origin != Origin::Nested);
+            report.warn_of_borrowed(borrowed(bundle, &items));
+        }
+        for item in &mut items {
+            if let Some(reason) = beyond_reach(&item.object) {
+                report.leave_unchecked(item, reason);
+            }
+            disarm(&mut item.object);
+        }
+        let mut prerequisites = bundle.prerequisites.clone();
+        for item in &mut prerequisites {
+            // None of them is ever delivered, so none is substituted.
+            item.substitute = false;
+            disarm(&mut item.object);
+        }
+        Ok(Self {
+            prerequisites: resolve::for_validation(bundle, prerequisites)?.items,
+            declared: apart(items)
+                .into_iter()
+                .map(|pass| selection.groups(pass))
+                .collect(),
+        })
+    }
+
+    /// Only a bare Pod, or a class of the same name, can tell whether the built-in ones are there.
+    pub(super) fn readiness(&self) -> Readiness {
+        let mut all = (self.declared.iter().flatten().flatten()).chain(&self.prerequisites);
+        match all
+            .any(|item| item.object.kind() == "Pod" || item.object.name().starts_with("system-"))
+        {
+            true => Readiness::Full,
+            false => Readiness::ButPriorityClasses,
+        }
+    }
+}
+
+/// The first declaration of each identity, then the second, and so on.
+fn apart(items: Vec<Item>) -> Vec<Vec<Item>> {
+    let mut times_seen = HashMap::new();
+    let mut passes: Vec<Vec<Item>> = Vec::new();
+    for item in items {
+        let times: &mut usize = times_seen.entry(item.object.identity()).or_default();
+        if *times == passes.len() {
+            passes.push(Vec::new());
+        }
+        passes[*times].push(item);
+        *times += 1;
+    }
+    passes
+}
+
+fn converts_by_webhook(object: &Object) -> bool {
+    let spec = object.0.get("spec").filter(|_| object.is_crd());
+    spec.is_some_and(|spec| spec["conversion"]["strategy"] == "Webhook")
+}
+
+/// The server would call the webhook, at an address that may be somebody's real network.
+fn disarm(object: &mut Object) {
+    if converts_by_webhook(object) {
+        object.0["spec"]["conversion"] = json!({ "strategy": "None" });
+    }
+}
+
+/// What about `object` a server without workloads cannot try.
+fn beyond_reach(object: &Object) -> Option<&'static str> {
+    match object.kind() {
+        "MutatingWebhookConfiguration" | "ValidatingWebhookConfiguration" => {
+            Some("its webhooks were not called")
+        }
+        "ValidatingAdmissionPolicy" => Some("the policy was not enforced"),
+        "APIService" => Some("it was only dry-run, so its kinds are not served"),
+        _ if converts_by_webhook(object) => Some("its conversion webhook was not called"),
+        _ => None,
+    }
+}
+
+/// Each hand-applied unit that needs a Namespace or CRD which neither it nor a dependency has, and
+/// that object. Validated together they pass; applied alone to an empty cluster the unit would not.
+fn borrowed(bundle: &Bundle, items: &[Item]) -> Vec<(String, String)> {
+    let mut providers: HashMap<(&str, &str), Vec<&Item>> = HashMap::new();
+    for item in items.iter().chain(&bundle.prerequisites) {
+        let key = match Definition::of(&item.object) {
+            Some(definition) => (definition.group, definition.kind),
+            None if item.object.kind() == "Namespace" => ("", item.object.name()),
+            None => continue,
+        };
+        providers.entry(key).or_default().push(item);
+    }
+    let given: HashSet<_> = bundle
+        .prerequisites
+        .iter()
+        .map(|i| i.object.identity())
+        .collect();
+    let mut found = Vec::new();
+    for item in items.iter().filter(|item| item.origin == Origin::Nested) {
+        let Some((name, unit)) =
+            (item.unit.as_ref()).and_then(|n| bundle.settings.units.get_key_value(n))
+        else {
+            continue;
+        };
+        let is_at_hand = |provider: &&Item| {
+            let in_reach = |of: &String| of == name || unit.dependencies.contains(of);
+            provider.unit.as_ref().is_some_and(in_reach)
+                || given.contains(&provider.object.identity())
+        };
+        let object = &item.object;
+        let home = object
+            .namespace()
+            .filter(|n| *n != "default" && !n.starts_with("kube-"));
+        for key in home
+            .map(|name| ("", name))
+            .into_iter()
+            .chain([(object.group(), object.kind())])
+        {
+            if let Some(all) = providers
+                .get(&key)
+                .filter(|all| !all.iter().any(is_at_hand))
+            {
+                found.push((name.clone(), all[0].describe()));
+            }
+        }
+    }
+    found.sort();
+    found.dedup();
+    found
+}
