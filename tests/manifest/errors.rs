@@ -28,6 +28,10 @@ const MALFORMED: &[(&str, &str)] = &[
     ),
     ("{\"a\": \"hunter2\"", "6:15: invalid JSON: EOF"),
     ("{} {\"a\": hunter2}", "6:10: invalid JSON: expected value"),
+    (
+        "[{\"a\": \"hunter2\"},]",
+        "6:19: invalid JSON: trailing comma",
+    ),
     ("hunter2", "6:1: expected an object"),
 ];
 
@@ -46,4 +50,22 @@ fn a_fault_is_named_with_its_place_and_without_the_value() {
 #[test]
 fn anchors_do_not_cross_documents() {
     assert!(refusal("a: &x 1\n---\nb: *x\n").starts_with("test.yaml:3:4: no anchor"));
+}
+
+#[test]
+fn the_likely_cause_in_pasted_text_is_named() {
+    for (text, cause) in [
+        ("```yaml\na: b\n```", "Line 1 is a Markdown fence"),
+        ("a:\u{a0}b\nc: d", "Line 1 has a no-break space"),
+        ("a:\n\tb: c", "Line 2 is indented with a tab"),
+        ("{\n  // note\n  \"a\": 1\n}", "Line 2 looks like a comment"),
+        ("a: b\n<<<<<<< HEAD\nc: d", "Line 2 is a conflict marker"),
+        (
+            "a: b\n{{- if .Values.c }}\nc: d",
+            "Line 2 looks like a template",
+        ),
+    ] {
+        let message = refusal(text);
+        assert!(message.contains(cause), "{message}");
+    }
 }

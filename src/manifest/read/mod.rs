@@ -5,6 +5,7 @@
 
 mod aliases;
 mod encoding;
+mod hints;
 mod json;
 mod mend;
 mod objects;
@@ -109,7 +110,8 @@ fn roots(name: &str, bytes: &[u8], hook: Option<Hook<'_>>) -> Result<Vec<Root>> 
     for section in sections {
         roots.extend(match early.next().flatten() {
             Some(parsed) => parsed,
-            None => parse(section, hook, &mut budget).map_err(|fault| fault.within(name))?,
+            None => parse(section, hook, &mut budget)
+                .map_err(|fault| hints::add(fault, &text).within(name))?,
         });
     }
     Ok(roots)
@@ -127,15 +129,19 @@ fn parse(
         Ok(roots) => Ok(roots),
         Err(json::Failure::Fault(fault)) => Err(fault),
         // It may be YAML in flow style. If it is neither, the parser that got further knows best.
-        Err(json::Failure::NotJson(as_json)) => {
-            yaml::parse(section, hook, budget).map_err(|as_yaml| {
-                if as_yaml.at > as_json.at {
-                    as_yaml
-                } else {
-                    as_json
+        Err(json::Failure::NotJson(as_json)) => match yaml::parse(section, hook, budget) {
+            Ok(mut roots) => {
+                if let Some(first) = roots.first_mut() {
+                    first.not_json = Some(as_json);
                 }
-            })
-        }
+                Ok(roots)
+            }
+            Err(as_yaml) => Err(if as_yaml.at > as_json.at {
+                as_yaml
+            } else {
+                as_json
+            }),
+        },
     }
 }
 

@@ -30,6 +30,9 @@ pub(super) fn collect(
         ));
         return Ok(());
     }
+    if let (Value::Array(_), Some(fault)) = (&root.value, root.not_json) {
+        return Err(fault);
+    }
     let mut objects = Vec::new();
     match root.value {
         // What `ekn-build import` writes.

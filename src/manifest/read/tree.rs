@@ -19,6 +19,8 @@ pub(super) struct Root {
     pub(super) value: Value,
     pub(super) at: Position,
     pub(super) is_json: bool,
+    /// Why a document that starts like JSON was read as YAML.
+    pub(super) not_json: Option<Fault>,
     pub(super) warnings: Vec<Fault>,
     /// The keys that its outermost map has more than once.
     pub(super) repeated: Vec<(String, Position)>,
@@ -30,6 +32,7 @@ impl Root {
             value: Value::Null,
             at,
             is_json,
+            not_json: None,
             warnings: Vec::new(),
             repeated: Vec::new(),
         }

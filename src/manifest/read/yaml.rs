@@ -129,6 +129,14 @@ impl Reader<'_> {
                         at.fault("quote this text with its colon, or put a space after the colon")
                     );
                 }
+                // A `// comment` in JSON, which YAML would join to the key below it.
+                if span.start.line() != span.end.line()
+                    && style.is_plain()
+                    && value.starts_with('/')
+                    && self.tree.wants_key()
+                {
+                    return Err(at.fault("a key must stand on one line"));
+                }
                 let text = if style.is_omitted() { "".into() } else { value };
                 self.scalar(text, style.is_plain(), tag.as_deref(), anchor_id, at)?;
             }
