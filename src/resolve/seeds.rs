@@ -8,10 +8,11 @@ use serde_json::{Map, Value};
 
 use super::Live;
 use super::faults::Faults;
-use crate::bundle::Item;
+use crate::bundle::{Bundle, Item};
 use crate::manifest::{FieldPath, Object, Segment};
 use crate::secret::seed::{self, Reference};
 use crate::secret::{self, Sensitive};
+use crate::substitute;
 
 /// One seeded field, without its value.
 #[derive(Debug, Serialize)]
@@ -21,17 +22,19 @@ pub struct SeedStatus {
     pub object: String,
     pub field: String,
     pub set: bool,
-    /// `None` with no cluster to ask.
+    /// `None` with no cluster to ask, or while the object's name waits for a variable.
     pub in_cluster: Option<bool>,
 }
 
-/// Whether each seeded field of `items` has a value in the environment, and on the cluster.
-pub async fn survey(items: &[Item], live: Option<&impl Live>) -> Result<Vec<SeedStatus>> {
+/// Whether each seeded field of `bundle` has a value in the environment, and on the cluster.
+pub async fn survey(bundle: &Bundle, live: Option<&impl Live>) -> Result<Vec<SeedStatus>> {
     let mut rows = Vec::new();
-    for Item { object, .. } in items.iter().filter(|item| item.object.is_seeded()) {
+    for item in bundle.items.iter().filter(|item| item.object.is_seeded()) {
+        let object = &item.object;
+        let is_named = substitute::identity_pattern(&bundle.settings, item).is_none();
         let current = match live {
-            Some(live) => Some(read(object, live).await?),
-            None => None,
+            Some(live) if is_named => Some(read(object, live).await?),
+            _ => None,
         };
         for Reference { variable, path } in seed::references(object) {
             let is_live = |current: &Option<Object>| {

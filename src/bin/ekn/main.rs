@@ -8,6 +8,7 @@ mod git;
 mod manual;
 mod pin;
 mod render;
+mod secrets;
 mod supervise;
 mod tofu;
 mod unsupported;
@@ -64,6 +65,9 @@ enum Verb {
     /// Hand an old field manager's fields to the configured one
     Reclaim(cluster::reclaim::Args),
 
+    /// List the seeded fields, and whether each has a value here and on the cluster
+    Secrets(secrets::Args),
+
     /// Run OpenTofu on a unit of class "tf"
     Tofu(tofu::Args),
 
@@ -97,6 +101,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Verb::Kubeapply(args) => args.run(source),
         Verb::Clusterdiff(args) => args.run(source),
         Verb::Reclaim(args) => args.run(source),
+        Verb::Secrets(args) => args.run(source),
         Verb::Tofu(args) => args.run(source),
         Verb::Pin(args) => args.run(),
         Verb::Completions(args) => args.run(),
