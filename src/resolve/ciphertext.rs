@@ -5,6 +5,8 @@
 
 use std::collections::HashMap;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use serde_json::{Map, Value};
 
 use super::stand_in;
@@ -31,7 +33,9 @@ impl Plaintexts {
         match (encrypted, decrypted) {
             (Value::String(text), plain) if is_ciphertext(text) => {
                 secret::remember_value(plain);
-                self.0.insert(text.clone(), plain.clone());
+                if is_whole(text, plain) {
+                    self.0.insert(text.clone(), plain.clone());
+                }
             }
             (Value::Array(before), Value::Array(after)) => {
                 let before: Vec<_> = before.iter().filter(|v| !is_comment(v)).collect();
@@ -97,6 +101,16 @@ fn encrypted_part(object: &Object, path: &FieldPath) -> FieldPath {
         .map(|length| FieldPath(path.0[..length].to_vec()))
         .find(|part| part.get(object).is_some_and(is_all_encrypted))
         .unwrap_or_else(|| path.clone())
+}
+
+/// Whether `plain` can be what `ciphertext` holds: AES-GCM keeps the length of a string.
+fn is_whole(ciphertext: &str, plain: &Value) -> bool {
+    if type_of(ciphertext) != "str" {
+        return !plain.is_null();
+    }
+    let data = ciphertext.split(',').find_map(|f| f.strip_prefix("data:"));
+    let data = data.and_then(|data| STANDARD.decode(data).ok());
+    (data.zip(plain.as_str())).is_some_and(|(data, plain)| data.len() == plain.len())
 }
 
 fn type_of(ciphertext: &str) -> &str {

@@ -61,12 +61,12 @@ fn batches<'a>(items: impl IntoIterator<Item = &'a Item>, faults: &mut Faults) -
     batches
 }
 
-impl Batch<'_> {
+impl<'a> Batch<'a> {
     /// What sops is given, and its documents.
-    fn input(&self) -> (Cow<'_, str>, Vec<Value>) {
+    fn input(&self) -> (Cow<'a, str>, Vec<Value>) {
         match self.source {
             Source::Original(file) => {
-                // If the file cannot be read, its values are reported as not decrypted.
+                // The bundle's loader has read this file already.
                 let documents = manifest::read_values(&file.name, file.text.as_bytes());
                 (file.text.as_str().into(), documents.unwrap_or_default())
             }
@@ -127,9 +127,39 @@ fn indented(text: &str) -> String {
         .join("\n")
 }
 
-/// The plaintext of every encrypted value of `items`, from one run of sops for each file.
+/// The plaintext of every encrypted value of `items`.
 pub(super) fn decrypt(items: &[Item], faults: &mut Faults, notes: &mut Vec<String>) -> Plaintexts {
     let batches = batches(items, faults);
+    notes.extend(without_mac(&batches));
+    let mut plaintexts = Plaintexts::default();
+    let mut incomplete = ask(batches, &mut plaintexts, faults);
+
+    // Several documents come out only as YAML, in which sops garbles a few strings, such as lines
+    // that start with a tab. Their MAC is checked by now, so they are asked for again as JSON.
+    for batch in &mut incomplete {
+        let block = batch
+            .items
+            .iter()
+            .find_map(|item| item.object.0.get("sops"));
+        batch.source = Source::Patched(block.unwrap_or(&Value::Null));
+    }
+    for batch in ask(incomplete, &mut plaintexts, faults) {
+        for item in batch.items {
+            for path in plaintexts.lacks(&item.object) {
+                let fault = "does not decrypt to text; binary values belong in base64";
+                faults.add(item, format!("{path}: {fault}"));
+            }
+        }
+    }
+    plaintexts
+}
+
+/// Runs sops once for each batch. Gives back those that it accepted, but left values out of.
+fn ask<'a>(
+    batches: Vec<Batch<'a>>,
+    plaintexts: &mut Plaintexts,
+    faults: &mut Faults,
+) -> Vec<Batch<'a>> {
     let inputs: Vec<_> = batches.iter().map(Batch::input).collect();
     let requests: Vec<_> = (batches.iter().zip(&inputs))
         .map(|(batch, (text, documents))| Request {
@@ -144,28 +174,23 @@ pub(super) fn decrypt(items: &[Item], faults: &mut Faults, notes: &mut Vec<Strin
         .collect();
     let answers = sops::decrypt_all(&requests);
 
-    let mut plaintexts = Plaintexts::default();
-    for ((batch, (_, before)), answer) in batches.iter().zip(&inputs).zip(answers) {
-        let plain = match answer {
-            Ok(plain) => plain,
-            Err(failure) => {
-                batch.blame(&failure, faults);
-                continue;
+    let mut incomplete = Vec::new();
+    for ((batch, (_, before)), answer) in batches.into_iter().zip(inputs).zip(answers) {
+        match answer {
+            Ok(plain) => {
+                // A reader's error is dropped unseen, for it is about plaintext.
+                let after = manifest::read_values("sops", &plain).unwrap_or_default();
+                for (before, after) in before.iter().zip(&after) {
+                    plaintexts.learn(before, after);
+                }
+                if (batch.items.iter()).any(|item| !plaintexts.lacks(&item.object).is_empty()) {
+                    incomplete.push(batch);
+                }
             }
-        };
-        // A reader's error is dropped unseen, for it is about plaintext.
-        let after = manifest::read_values("sops", &plain).unwrap_or_default();
-        for (before, after) in before.iter().zip(&after) {
-            plaintexts.learn(before, after);
-        }
-        for item in &batch.items {
-            for path in plaintexts.lacks(&item.object) {
-                faults.add(item, format!("{path}: sops gave no value for it"));
-            }
+            Err(failure) => batch.blame(&failure, faults),
         }
     }
-    notes.extend(without_mac(&batches));
-    plaintexts
+    incomplete
 }
 
 /// Has sops verify each original file for which there is a key, and discard the plaintext.
