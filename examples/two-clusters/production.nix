@@ -1,5 +1,10 @@
 # Flux substitutes, so the branch keeps the expressions and the Kustomization has the values.
-{ config, ekn, ... }:
+{
+  config,
+  ekn,
+  lib,
+  ...
+}:
 {
   ekn.environment = "production";
   deployment.deployBranch = "deploy/production";
@@ -14,8 +19,12 @@
     };
   };
 
-  kubernetes.objects.flux-system.Kustomization.shop = ekn.lib.fluxKustomization {
-    inherit config;
-    unit = "shop";
-  };
+  kubernetes.objects.flux-system.Kustomization.shop = lib.mkMerge [
+    (ekn.lib.fluxKustomization {
+      inherit config;
+      unit = "shop";
+    })
+    # Flux is installed apart from this configuration, so `ekn validate` lacks its CRDs.
+    { ekn.novalidate = true; }
+  ];
 }

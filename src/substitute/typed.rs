@@ -59,12 +59,12 @@ const PAIR_LISTS: [&str; 6] = [
 
 /// As [`manifest::read`], with each unquoted expression made a typed reference.
 pub fn read(name: &str, bytes: &[u8]) -> Result<Parsed> {
-    manifest::read_with(name, bytes, &mut mark).map(settle)
+    manifest::read_with(name, bytes, &mark).map(settle)
 }
 
 /// As [`read`], for one of [`manifest::inputs`].
 pub fn read_input(input: &Input) -> Result<Parsed> {
-    input.read(Some(&mut mark)).map(settle)
+    input.read(Some(&mark)).map(settle)
 }
 
 fn mark(scalar: &Scalar<'_>) -> Result<Option<Value>> {

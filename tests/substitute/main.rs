@@ -4,10 +4,13 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod cluster;
 mod command_line;
 mod flux_build;
+mod for_flux;
 mod kustomization;
 mod language;
+mod modules;
 mod stages;
 mod structure;
 
@@ -16,6 +19,8 @@ use ekn::substitute::Rules;
 use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::TestRunner;
 use serde_json::Value;
+
+use support::{Project, checkout};
 
 /// The objects of a YAML stream, as kubectl reads them.
 #[track_caller]
@@ -45,4 +50,28 @@ fn samples<S: Strategy>(strategy: S, count: usize) -> Vec<S::Value> {
     let mut runner = TestRunner::deterministic();
     let sample = |_| strategy.new_tree(&mut runner).unwrap().current();
     (0..count).map(sample).collect()
+}
+
+/// A project with `configure`, a Nix function from one module to its instance, in scope of `body`.
+fn evaluate(project: &Project, body: &str) -> support::Cmd {
+    let configure = format!(
+        "module: import {:?} {{ modules = [ module ]; }}",
+        checkout()
+    );
+    project.eval(&format!("let configure = {configure}; in {body}"))
+}
+
+/// Encrypts the values of `yaml` to a new age key, which is saved as `age.key`.
+fn encrypt(project: &Project, yaml: &str) -> String {
+    project.program("age-keygen").words("-o age.key").ok();
+    let recipient = project
+        .program("age-keygen")
+        .words("-y age.key")
+        .ok()
+        .trimmed();
+    project.write("clear.yaml", yaml);
+    let sops = project
+        .program("sops")
+        .words("encrypt --encrypted-regex ^stringData$ --age");
+    sops.args([&recipient, "clear.yaml"]).ok().stdout
 }
