@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Context, Result, bail};
+use serde_json::Value;
 
 use super::encrypted::whole_files;
 use super::kustomization::{KUSTOMIZATION, Kustomization};
 use super::{Tree, names};
-use crate::bundle::{Bundle, Class, Item, Origin, Settings, SopsForm};
+use crate::bundle::{Bundle, Class, Item, Origin, Settings, SopsForm, SubstituteBy};
 use crate::manifest::Identity;
 use crate::{secret, substitute, tofu};
 
@@ -38,9 +39,7 @@ pub fn branch(bundle: Bundle) -> Result<Layout> {
         seeded.iter().map(Item::describe),
         "Apply them with `ekn kubeapply`.",
     ));
-    let clear = items
-        .iter()
-        .filter(|item| secret::is_clear_secret(&item.object));
+    let clear = items.iter().filter(|item| is_in_clear(&settings, item));
     warnings.extend(listing(
         "these Secrets are committed in clear, for anyone who can read the branch",
         clear.map(Item::describe),
@@ -87,6 +86,26 @@ fn text(item: &mut Item) -> String {
         item.object.sort_keys();
     }
     item.object.to_yaml()
+}
+
+/// Whether `item` is a Secret with a value that can be read. A bare `${name}` for Flux is none.
+fn is_in_clear(settings: &Settings, item: &Item) -> bool {
+    if !secret::is_clear_secret(&item.object) {
+        return false;
+    }
+    let is_reference = |value: &Value| {
+        let name = value
+            .as_str()
+            .and_then(|text| text.strip_prefix("${")?.strip_suffix('}'));
+        name.is_some_and(|name| name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_'))
+    };
+    let mut rest = item.object.clone();
+    if settings.post_build(item.unit.as_deref()).by == SubstituteBy::Flux {
+        for map in rest.0.values_mut().filter_map(Value::as_object_mut) {
+            map.retain(|_, value| !is_reference(value));
+        }
+    }
+    secret::is_clear_secret(&rest)
 }
 
 fn listing(headline: &str, lines: impl Iterator<Item = String>, fix: &str) -> Option<String> {

@@ -244,6 +244,29 @@ fn a_secret_in_clear_is_committed_with_a_warning_that_hides_its_value() {
 }
 
 #[test]
+fn a_secret_that_flux_fills_in_is_not_in_clear_unless_it_has_a_default() {
+    let mut bundle = bundle([
+        secret("filled", json!({ "password": "${password}" })),
+        secret("fallback", json!({ "password": "${password:=hunter2}" })),
+    ]);
+    let from = json!([{ "kind": "Secret", "name": "vars", "namespace": "flux-system" }]);
+    bundle["settings"]["postBuild"] =
+        json!({ "enable": true, "by": "flux", "substituteFrom": from });
+    let repo = Repo::with(&bundle);
+    repo.verb("commit")
+        .ok()
+        .says("Secret shop/fallback")
+        .never_says("shop/filled");
+    assert!(
+        repo.show("deploy:shop/Secret/filled.yaml")
+            .contains("${password}")
+    );
+
+    bundle["settings"]["postBuild"]["by"] = "ekn".into();
+    repo.set(&bundle).refuses("commit").says("substituteFrom");
+}
+
+#[test]
 fn removing_a_path_that_an_engine_may_sync_gives_a_warning() {
     let mut with_unit = version(1);
     add_unit(&mut with_unit, "apps", "apps", &[config_map("a", "x")]);

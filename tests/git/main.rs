@@ -5,6 +5,7 @@
 mod support;
 
 mod commit;
+mod deploy;
 mod diff;
 mod encrypted;
 mod guards;

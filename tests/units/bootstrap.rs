@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use crate::support::Project;
+use crate::support::cluster::Cluster;
 use crate::{committed, kustomize, names, render};
 
 const BRANCH: &str = "deploy/production";
@@ -59,4 +60,39 @@ fn the_branch_has_what_each_application_syncs_and_no_credential() {
         .git()
         .words("grep -e argocd-controller -e REPO_TOKEN")
         .exits(1);
+}
+
+#[test]
+fn it_validates_and_after_one_apply_argo_cd_owns_the_fields_and_the_objects() {
+    needs!("lib", "etcd", "kube-apiserver");
+    let project = example();
+    project
+        .commit_all()
+        .ekn()
+        .arg("deploy")
+        .ok()
+        .says("accepted by kube-apiserver");
+
+    let cluster = Cluster::shared();
+    let apply = cluster
+        .ekn()
+        .dir(project.path())
+        .env("REPO_TOKEN", "a-token");
+    apply
+        .words("kubeapply --target bootstrap --i-dont-know-which-cluster-this-is")
+        .ok();
+    let metadata = |path| cluster.get(path).unwrap()["metadata"].take();
+    let application = metadata("/apis/argoproj.io/v1alpha1/namespaces/argocd/applications/apps");
+    assert_eq!(application["managedFields"].as_array().unwrap().len(), 1);
+    assert_eq!(
+        application["managedFields"][0]["manager"],
+        "argocd-controller"
+    );
+    assert_eq!(
+        application["annotations"]["argocd.argoproj.io/tracking-id"],
+        "argocd:argoproj.io/Application:argocd/apps"
+    );
+    let credential = metadata("/api/v1/namespaces/argocd/secrets/repository");
+    assert_eq!(credential["managedFields"][0]["manager"], "ekn");
+    assert_eq!(cluster.get("/api/v1/namespaces/shop"), None);
 }

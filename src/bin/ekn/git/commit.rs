@@ -6,9 +6,10 @@ use anyhow::Result;
 use ekn::evaluate::{Needs, Objects, Source, Tofu};
 use ekn::git::{Delivery, Destination, Policy};
 use ekn::tree;
+use ekn::validate::{Scope, Validator};
 
 use super::Shared;
-use crate::console;
+use crate::{console, validate};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -50,6 +51,7 @@ impl Args {
 
     fn deliver(self, source: &Source, verify: bool) -> Result<ExitCode> {
         let repository = self.shared.repository()?;
+        let validator = verify.then(Validator::with_head_start);
         let bundle = source.load(&Needs {
             objects: Objects::All,
             tofu: Tofu::Files,
@@ -60,11 +62,11 @@ impl Args {
         let destination = Destination::of(&bundle.settings)?;
         let delivery = Delivery::open(&repository, destination, &self.policy, &console::warn)?;
         // Validation takes seconds, so all that can fail at once goes before it.
-        let to_validate = verify.then(|| bundle.clone());
+        let to_validate = validator.map(|validator| (validator, bundle.clone()));
         let layout = tree::branch(bundle)?;
         layout.warnings.iter().for_each(|text| console::warn(text));
-        if let Some(_bundle) = to_validate {
-            anyhow::bail!("validation is not available");
+        if let Some((validator, bundle)) = to_validate {
+            validate::check(validator, &bundle, &Scope::All)?;
         }
         let message = match self.message {
             Some(message) => message,

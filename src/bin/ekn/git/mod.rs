@@ -10,6 +10,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use ekn::git::{Outcome, Repository};
 
+use crate::cluster::Format;
 use crate::console;
 
 /// The flags that all of them have.
@@ -19,8 +20,8 @@ struct Shared {
     #[arg(long, env = "EKN_REPO", default_value = ".", value_name = "PATH")]
     repo: PathBuf,
     /// The form of the result
-    #[arg(long, default_value = "text", value_parser = ["text", "json"], value_name = "FORM")]
-    output: String,
+    #[arg(short, long, value_name = "FORMAT", default_value = "text")]
+    output: Format,
 }
 
 impl Shared {
@@ -29,7 +30,7 @@ impl Shared {
     }
 
     fn wants_json(&self) -> bool {
-        self.output == "json"
+        self.output == Format::Json
     }
 
     fn report(&self, outcome: &Outcome) -> Result<ExitCode> {

@@ -6,9 +6,10 @@ use anyhow::Result;
 use clap::builder::RangedU64ValueParser;
 use ekn::evaluate::{Needs, Objects, Source};
 use ekn::git::{Delivery, Destination, Goal, Policy};
+use ekn::validate::{Scope, Validator};
 
 use super::Shared;
-use crate::console;
+use crate::{console, validate};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -42,6 +43,7 @@ impl Args {
             return Ok(ExitCode::from(2));
         }
         let repository = self.shared.repository()?;
+        let validator = self.verify.then(Validator::with_head_start);
         let needs = Needs {
             objects: if self.verify {
                 Objects::All
@@ -67,8 +69,8 @@ impl Args {
         };
         destination.source_branch = self.source_branch.or(destination.source_branch);
         let delivery = Delivery::open(&repository, destination, &self.policy, &console::warn)?;
-        if let Some(_bundle) = bundle.filter(|_| self.verify) {
-            anyhow::bail!("validation is not available");
+        if let Some((validator, bundle)) = validator.zip(bundle) {
+            validate::check(validator, &bundle, &Scope::All)?;
         }
         let goal = self
             .to
