@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::support::{Cmd, Project, checkout, git, host_nixpkgs, system};
+use crate::support::{Cmd, FileServer, Project, checkout, git, host_nixpkgs, nix, system};
 
 /// A git repository with the checkout's files as they are now, committed or not.
 fn published() -> Project {
@@ -52,9 +52,7 @@ fn the_demo_builds_and_validates_without_flakes() {
             .unwrap()
             .contains("\nkind: Deployment\n")
     );
-    let run = crate::support::nix()
-        .dir(checkout())
-        .words("run --file . validationScript");
+    let run = nix().dir(checkout()).words("run --file . validationScript");
     run.ok().says("kube-apiserver");
 }
 
@@ -140,12 +138,10 @@ fn a_consumer_gets_the_same_objects_from_the_function_and_from_eval_modules() {
 fn the_template_builds_validates_and_renders_with_a_bare_ekn() {
     needs!("lib");
     let (ekn, project) = (published(), Project::new());
-    offline(
-        project
-            .nix()
-            .args(["flake", "init", "--template", &url(&ekn)]),
-    )
-    .ok();
+    // This takes no `--override-input`, and needs none: a proxy that serves nothing proves it.
+    let nowhere = FileServer::serve(project.join("nowhere"));
+    let init = project.nix().words("flake init --template").arg(url(&ekn));
+    init.env("https_proxy", nowhere.url()).ok();
     let flake = project
         .read("flake.nix")
         .replace("git+file:///path/to/ekn", &url(&ekn));
