@@ -1,7 +1,7 @@
 # A unit's labels and annotations, which are put on each of its objects.
 #
-#   stamp :: lib -> unit -> { constant; varies; computed; apply; }
-lib: unit:
+#   stamp :: lib -> name -> unit -> { constant; varies; computed; apply; }
+lib: name: unit:
 let
   ofUnit = { inherit (unit) labels annotations; };
   select = keep: builtins.mapAttrs (_: lib.filterAttrs (_: keep)) ofUnit;
@@ -15,7 +15,11 @@ let
     if value == null || builtins.isString value then
       value
     else
-      throw "The function in a unit's `${field}.\"${key}\"` returned a ${builtins.typeOf value} for ${object.kind} ${object.metadata.name}. It must return a string or null.";
+      throw ''
+        `deployment.units.${lib.strings.escapeNixIdentifier name}.${field}."${key}"` returned a value of type ${builtins.typeOf value} for ${object.kind} ${
+          object.metadata.namespace or "none"
+        }/${object.metadata.name}.
+        The function must return a string or null.'';
 in
 rec {
   # The plain strings.

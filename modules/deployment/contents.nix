@@ -11,7 +11,7 @@ let
   inherit (config.deployment) units;
 
   names = builtins.attrNames units;
-  stamps = builtins.mapAttrs (_: import ../../nix/stamp.nix lib) units;
+  stamps = builtins.mapAttrs (import ../../nix/stamp.nix lib) units;
 
   # Returns `unit` if something may be routed to it.
   route =
@@ -68,15 +68,15 @@ let
 
   nested = lib.filterAttrs (_: unit: unit.class == "kubernetes" && unit.instance != null) units;
 
-  routed = builtins.groupBy (each: each.unit) (
-    builtins.filter (each: each ? unit) config.internal.entries
+  routed = builtins.groupBy unitOf (
+    builtins.filter (final: final.ekn.deploymentUnit != null) config.internal.final
   );
 
   contentOf = name: unit: {
     target = { inherit (unit) path fieldManager; };
     dependencies = config.internal.dependencies.${name};
     objects = map (each: stamps.${name}.apply each.object) (
-      routed.${name} or [ ] ++ config.internal.nested.${name}.objects or [ ]
+      routed.${name} or [ ] ++ unit.instance.config.internal.final or [ ]
     );
     rawFiles = map (file: file.path) (
       builtins.filter (file: rawUnitOf file == name) config.kubernetes.rawFiles
@@ -152,13 +152,10 @@ in
 
     internal = {
       inherit stamps;
-      entries = map (final: entry (unitOf final) final) config.internal.final;
+      entries = map (final: entry (unitOf final) final) config.internal.finalWhole;
       rawFiles = map (file: rawFile (rawUnitOf file) file) config.kubernetes.rawFiles;
       nested = builtins.mapAttrs (name: unit: {
-        # `ekn` looks for these words to explain an infinite recursion.
-        objects = builtins.addErrorContext "while evaluating the modules of the unit ${name}" (
-          map (entry name) unit.instance.config.internal.final
-        );
+        objects = map (entry name) unit.instance.config.internal.finalWhole;
         rawFiles = map (rawFile name) unit.instance.config.kubernetes.rawFiles;
       }) nested;
     };

@@ -38,9 +38,12 @@ let
     } "kubernetes.crds" def.file) def.value
   ) options.kubernetes.crds.definitionsWithLocations;
 
-  entries = import ../../nix/objects/unique.nix { inherit lib kinds objects; } (
-    settleHooks (runFunctions (objects.flatten config.internal.tree)) ++ crds
-  );
+  entriesOf =
+    tree:
+    import ../../nix/objects/unique.nix { inherit lib kinds objects; } (
+      settleHooks (runFunctions (objects.flatten tree)) ++ crds
+    );
+  entries = entriesOf config.internal.tree;
 
   findings =
     kind: entry:
@@ -69,6 +72,10 @@ let
       unchecked = entry.object;
       object = if config.ekn.manifestHash then lib.stampManifestHash object else object;
     };
+
+  # One value, so that each warning is shown once.
+  warned = config.internal.checked (lib.showWarnings cfg.importWarnings true);
+  finishAll = given: builtins.seq warned (map finish given);
 in
 {
   options.kubernetes = {
@@ -118,7 +125,19 @@ in
     description = "The final objects, each as `{ object; files; ekn; unchecked; }`.";
   };
 
-  config.internal.final = config.internal.checked (
-    lib.showWarnings cfg.importWarnings (map finish entries)
-  );
+  options.internal.finalWhole = mkOption {
+    type = types.raw;
+    internal = true;
+    description = "As `final`, for the outputs that read every field.";
+  };
+
+  config.internal = {
+    final = finishAll entries;
+    # What a filter drops must not be evaluated, and a check must not warn twice.
+    finalWhole =
+      if cfg.filters == [ ] && cfg.objectChecks == [ ] then
+        finishAll (entriesOf config.internal.eagerTree)
+      else
+        config.internal.final;
+  };
 }

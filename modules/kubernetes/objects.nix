@@ -12,12 +12,25 @@ let
 
   type = import ../../nix/objects/type.nix lib;
 
-  objects = import ../../nix/objects {
-    inherit lib;
-    inherit (ekn.internal) merge;
-    inherit (config.internal) apiVersionOf;
-    coerce = cfg.coerceLabelsAndAnnotations;
-  };
+  objectsWith =
+    merge:
+    import ../../nix/objects {
+      inherit lib merge;
+      inherit (config.internal) apiVersionOf;
+      coerce = cfg.coerceLabelsAndAnnotations;
+    };
+  objects = objectsWith ekn.internal.merge;
+
+  eagerObjects = objectsWith (
+    import ../../nix/merge {
+      inherit lib;
+      eager = true;
+    }
+  );
+
+  treeOf =
+    { tree, ... }:
+    tree options.kubernetes.objects.loc options.kubernetes.objects.definitionsWithLocations;
 
   # Unlike `mkAliasOptionModule`, this keeps each definition's file.
   forward =
@@ -83,6 +96,12 @@ in
       internal = true;
       description = "`kubernetes.objects`, with each object beside the files that define it.";
     };
+
+    eagerTree = mkOption {
+      type = types.raw;
+      internal = true;
+      description = "As `tree`, and quicker to read whole. No object may be made from it.";
+    };
   };
 
   config = {
@@ -95,7 +114,8 @@ in
 
     internal = {
       inherit objects;
-      tree = objects.tree options.kubernetes.objects.loc options.kubernetes.objects.definitionsWithLocations;
+      tree = treeOf objects;
+      eagerTree = treeOf eagerObjects;
     };
   };
 }

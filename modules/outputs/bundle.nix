@@ -16,14 +16,17 @@ let
   valueOf = option: if option.isDefined then option.value else null;
 
   withDependencies =
-    names: names ++ builtins.concatMap (name: internal.dependencies.${name} or [ ]) names;
+    names:
+    lib.genAttrs (
+      names ++ builtins.concatMap (name: internal.dependencies.${name} or [ ]) names
+    ) lib.id;
 
   unitSettings = wanted: name: unit: {
     inherit (unit) class path fieldManager;
     dependencies = internal.dependencies.${name};
     handApplied = unit.class == "tf" || unit.modules != [ ];
     environment =
-      if builtins.elem name wanted.nested then
+      if wanted.nested ? ${name} then
         lib.mapNullable valueOf (unit.instance.options.ekn.environment or null)
       else
         null;
@@ -32,7 +35,7 @@ let
     tofu =
       if unit.class != "tf" then
         null
-      else if builtins.elem name wanted.tofuRun then
+      else if wanted.tofuRun ? ${name} then
         unit.instance.config.tofu.bundled
       else if wanted.tofuFiles then
         { inherit (unit.instance.config.tofu.bundled) files; }
@@ -58,11 +61,11 @@ let
     units = builtins.mapAttrs (unitSettings wanted) units;
   };
 
-  # Only what `wanted` names is evaluated.
+  # Only what `wanted` names is evaluated. Its `nested` and `tofuRun` are sets of units' names.
   document =
     wanted:
     let
-      nested = lib.filterAttrs (name: _: builtins.elem name wanted.nested) internal.nested;
+      nested = builtins.intersectAttrs wanted.nested internal.nested;
       instances = [ config ] ++ map (name: units.${name}.instance.config) (builtins.attrNames nested);
       fromAll = read: builtins.concatMap read instances;
       importsBuilt =
@@ -82,11 +85,11 @@ let
 
   everything = {
     objects = true;
-    nested = builtins.attrNames units;
+    nested = units;
     prerequisites = true;
     programs = false;
     tofuFiles = true;
-    tofuRun = builtins.attrNames units;
+    tofuRun = units;
   };
 
   stored =
@@ -115,11 +118,7 @@ let
     let
       asked = document {
         objects = needs.objects != "none";
-        nested =
-          if needs.objects == "all" then
-            builtins.attrNames units
-          else
-            withDependencies (needs.objects.units or [ ]);
+        nested = if needs.objects == "all" then units else withDependencies (needs.objects.units or [ ]);
         prerequisites = needs.validation;
         programs = needs.validation;
         tofuFiles = needs.tofu == "files";
@@ -161,7 +160,7 @@ in
             everything
             // {
               tofuFiles = false;
-              tofuRun = [ ];
+              tofuRun = { };
             }
           )
         )

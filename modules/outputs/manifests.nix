@@ -13,7 +13,7 @@ let
     if config.internal.postBuild.enabled or false then
       config.internal.substituted config.internal.entries
     else
-      config.kubernetes.generated;
+      map (final: final.object) config.internal.finalWhole;
 
   inApplyOrder =
     objects:
@@ -25,20 +25,28 @@ let
       lib.sortOn builtins.fromJSON (builtins.attrNames barriers)
     );
 
-  outputsOf = objects: rec {
-    manifestAttrs = {
-      apiVersion = "v1";
-      kind = "List";
-      items = inApplyOrder objects;
+  # `screen` sees the objects' JSON, and may refuse it. A text for a file is screened `thoroughly`.
+  outputsOf =
+    objects: screen:
+    let
+      list = {
+        apiVersion = "v1";
+        kind = "List";
+        items = inApplyOrder objects;
+      };
+      json = builtins.toJSON list;
+      forFile = screen { thoroughly = true; } json;
+    in
+    rec {
+      manifestAttrs = builtins.seq manifestJSON list;
+      manifestJSON = screen { thoroughly = false; } json;
+      manifestJSONFile = file "manifest.json" [ "write" ] forFile;
+      manifestYAMLFile = file "manifest.yaml" [ "yaml" "--sort-keys" ] forFile;
+      manifestYAMLFileList = file "manifest.yaml" [ "yaml" "--sort-keys" "--list" ] forFile;
+      manifestYAMLDir = file "manifests" [ "tree" "--plain" ] forFile;
+      manifestYAML = builtins.readFile manifestYAMLFile;
+      manifestYAMLList = builtins.readFile manifestYAMLFileList;
     };
-    manifestJSON = builtins.toJSON manifestAttrs;
-    manifestJSONFile = file "manifest.json" [ "write" ] manifestJSON;
-    manifestYAMLFile = file "manifest.yaml" [ "yaml" "--sort-keys" ] manifestJSON;
-    manifestYAMLFileList = file "manifest.yaml" [ "yaml" "--sort-keys" "--list" ] manifestJSON;
-    manifestYAMLDir = file "manifests" [ "tree" "--plain" ] manifestJSON;
-    manifestYAML = builtins.readFile manifestYAMLFile;
-    manifestYAMLList = builtins.readFile manifestYAMLFileList;
-  };
 
   file =
     name: args: json:
@@ -48,7 +56,9 @@ let
       texts.manifests = json;
     };
 
-  withSeeded = outputsOf rendered;
+  withSeeded = outputsOf rendered (_: lib.id);
+
+  exportable = seeds.withoutSeeded "`manifest*`" rendered;
 
   options = builtins.mapAttrs (
     name: _:
@@ -57,7 +67,7 @@ let
       internal = true;
       description = "As the result's `${name}`, with seeded objects kept.";
     }
-  ) (outputsOf [ ]);
+  ) (outputsOf [ ] null);
 in
 {
   options.internal = options // {
@@ -69,6 +79,6 @@ in
   };
 
   config.internal = withSeeded // {
-    exported = outputsOf (seeds.refuseReferences (seeds.withoutSeeded "`manifest*`" rendered));
+    exported = outputsOf exportable (seeds.refuseReferences exportable);
   };
 }

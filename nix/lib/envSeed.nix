@@ -7,6 +7,8 @@ let
   prefix = "$ekn:env:";
   # How a reference starts once a chart has put it through `b64enc`.
   encodedPrefix = "JGVrbjplbnY6";
+  # Every string made from a reference carries this context, which is free to look for.
+  tracer = builtins.toFile "ekn-seed" "";
   mark = index: "ekn.dev/env-${toString index}";
 
   isName = name: isString name && builtins.match "[A-Za-z_][A-Za-z0-9_]*" name != null;
@@ -71,7 +73,7 @@ in
   envSeed =
     name:
     if isName name then
-      prefix + name
+      prefix + name + builtins.substring 0 0 tracer
     else
       # What was passed by mistake is likely the credential itself, so it is not shown.
       throw ''
@@ -141,13 +143,17 @@ in
         lib.concatMapStringsSep ", " describe seeded
       }" (builtins.filter (object: !isSeededObject object) objects);
 
-  # `objects`, unless one of them still holds a reference.
+  # `json`, the text of `objects`, unless one of them still holds a reference. Searching the text
+  # costs half as much as making it, so without `thoroughly` only what `envSeed` made is looked for.
   refuseReferences =
     objects:
+    { thoroughly }:
+    json:
     let
       holdsOne = value: mentionsOne (builtins.toJSON value);
+      isTraced = builtins.getContext json ? ${builtins.unsafeDiscardStringContext tracer};
     in
-    if holdsOne objects then
+    if (thoroughly || builtins.hasContext json && isTraced) && mentionsOne json then
       throw ''
         a seed reference would be shipped as text, in place of its value
 
@@ -155,5 +161,5 @@ in
 
         Make `ekn.envSeed` a field's whole value, and wrap the object's definition in `ekn.envSeeded`.''
     else
-      objects;
+      json;
 }

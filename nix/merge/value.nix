@@ -5,6 +5,8 @@
   messages,
   definitions,
   lists,
+  # Whether every field is going to be read anyway, so that laziness would gain nothing.
+  eager,
 }:
 let
   inherit (builtins)
@@ -29,6 +31,19 @@ let
   inherit (messages) refuse showLocation;
 
   hasMarker = value: value ? _type;
+
+  # A quarter of the cost of `walk`, since it copies nothing, but it evaluates all that it passes.
+  isPlain =
+    value:
+    isString value
+    || (
+      if isAttrs value then
+        !value ? _type && (value ? outPath || value ? __toString || all isPlain (attrValues value))
+      else if isList value then
+        all isPlain value
+      else
+        !isFunction value
+    );
 
   # The hot path: a value with one definition and no marker of its own. To keep it cheap, the way
   # down is a chain of `[ up key ]` pairs ending in `{ loc; def; }`, read only on a slow path.
@@ -82,6 +97,8 @@ let
       def.value
     else if def.value ? _type then
       mergeAll loc defs
+    else if eager && (builtins.tryEval (isPlain def.value)).value then
+      def.value
     else
       walk { inherit loc def; } false def.value;
 

@@ -91,7 +91,7 @@ in
     name: settled:
     let
       loc = kindLoc ++ [ name ];
-      defs = open loc settled;
+      defs = if any isImported settled then open loc settled else settled;
       imported = (lib.findFirst isImported null settled).value.ekn.imported or null;
       given = if any isMalformed settled then refuseMalformed loc settled else merge.merge loc defs;
       own = metadata.given loc defs (given.metadata or { });
@@ -99,7 +99,9 @@ in
         if length defs == 1 then
           [ (toString (head defs).file) ]
         else
-          lib.unique (map (def: toString def.file) defs);
+          builtins.attrNames (
+            builtins.groupBy (def: builtins.unsafeDiscardStringContext (toString def.file)) defs
+          );
     in
     {
       inherit files;

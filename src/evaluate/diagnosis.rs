@@ -62,7 +62,7 @@ impl Failure {
             } else if traced("while checking assertions and warnings") {
                 "An assertion or a warning cannot read `kubernetes.generated` or anything made from it. \
                  Read `kubernetes.objects`, or use `kubernetes.objectChecks`."
-            } else if traced("while evaluating the modules of the unit") {
+            } else if traced("while evaluating attribute 'nested'") {
                 "A unit's modules may read the inputs of `parent`, but not what it renders."
             } else {
                 "A value depends on itself. It may read a field in another map, but not through the map \
