@@ -1,0 +1,3 @@
+greeting: hello
+removable: present
+migration: v1

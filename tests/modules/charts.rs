@@ -1,0 +1,306 @@
+//! `helm.releases`, `importHelm` and `renderChart`, on a chart that holds the traps of real ones.
+
+use serde_json::{Value, json};
+
+use crate::instance::{Instance, instance};
+
+fn with_chart(bodies: &[&str]) -> Instance {
+    let configured = instance(bodies);
+    configured.0.copy("tests/modules/chart", "chart");
+    configured
+}
+
+fn release(options: &str, rest: &str) -> Instance {
+    with_chart(&[
+        &format!(r#"helm.releases.app = {{ chart = ./chart; namespace = "shop"; {options} }};"#),
+        rest,
+    ])
+}
+
+fn jobs(configured: &Instance) -> Vec<String> {
+    configured
+        .names()
+        .into_iter()
+        .filter(|name| name.contains("/Job/"))
+        .collect()
+}
+
+#[test]
+fn an_image_an_env_value_an_argument_and_a_field_of_a_crd_can_be_overridden() {
+    needs!("lib", "helm", "etcd", "kube-apiserver");
+    let overridden = release(
+        "includeCRDs = true;",
+        r#"kubernetes.objects.shop.Deployment.app.spec.template.spec = {
+          initContainers = lib.mkNamedList { migrate.image = lib.mkForce "migrate:2"; };
+          containers = lib.mkNamedList { main = {
+            image = lib.mkForce "main:2";
+            env = lib.mkNamedList { B.value = lib.mkForce "bye"; };
+            args = lib.mkReplaceList { "--level=" = "--level=debug"; };
+          }; };
+        };
+        kubernetes.objects.none.CustomResourceDefinition."widgets.traps.example".spec.versions = lib.mkNamedList {
+          v1.schema.openAPIV3Schema.properties.match.enum = [ "=~" ];
+        };
+        kubernetes.objects.none.Widget.one.match = "=~";"#,
+    );
+    let pod = &overridden.object("Deployment", "app")["spec"]["template"]["spec"];
+    assert_eq!(
+        pod["initContainers"],
+        json!([{ "name": "migrate", "image": "migrate:2" }, { "name": "cache", "image": "cache" }])
+    );
+    let main = json!({
+        "name": "main",
+        "image": "main:2",
+        "args": ["--port=80", "--level=debug"],
+        "env": [{ "name": "B", "value": "bye" }, { "name": "A", "value": "$(B)" }],
+    });
+    assert_eq!(
+        pod["containers"],
+        json!([{ "name": "sidecar", "image": "sidecar:1" }, main])
+    );
+    let crd = overridden.object("CustomResourceDefinition", "widgets.traps.example");
+    assert_eq!(
+        crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["match"]["enum"],
+        json!(["=", "!=", "=~"])
+    );
+    overridden.0.ekn().arg("validate").ok();
+}
+
+#[test]
+fn objects_get_the_releases_namespace_which_is_added_and_can_be_shared() {
+    needs!("lib", "helm");
+    let second = r#"helm.releases.other = { chart = ./chart; name = "second"; namespace = "shop"; noHooks = true; };"#;
+    assert_eq!(
+        release("noHooks = true;", second).names(),
+        [
+            "none/Namespace/shop",
+            "shop/Deployment/app",
+            "shop/Deployment/second"
+        ]
+    );
+    assert_eq!(
+        release("noHooks = true; fillNamespace = false;", "").names(),
+        ["none/Deployment/app", "none/Namespace/shop"]
+    );
+}
+
+#[test]
+fn only_install_and_upgrade_hooks_stay_and_a_job_is_named_after_its_spec() {
+    needs!("lib", "helm");
+    let first = jobs(&release("", ""));
+    assert_eq!(first.len(), 1);
+    assert_eq!(
+        first[0].strip_prefix("shop/Job/app-migrate-").map(str::len),
+        Some(8),
+        "{first:?}"
+    );
+    let patched = jobs(&release(
+        "",
+        "kubernetes.objects.shop.Job.app-migrate.spec.backoffLimit = 1;",
+    ));
+    assert_ne!(patched, first);
+
+    assert!(
+        jobs(&release(
+            "",
+            r#"kubernetes.helmHooks.applyEvents = [ "test" ];"#
+        ))[0]
+            .starts_with("shop/Job/app-smoke-")
+    );
+    let untouched = jobs(&release("", "kubernetes.helmHooks.enable = false;"));
+    assert_eq!(
+        untouched,
+        ["clean-up", "migrate", "smoke", "undo"].map(|name| format!("shop/Job/app-{name}"))
+    );
+}
+
+#[test]
+fn a_long_hook_name_stays_within_the_limit() {
+    needs!("lib");
+    let stem = "a".repeat(53);
+    let body = format!(
+        r#"kubernetes.namespace.Job."{stem}-bbbbbbbbb".metadata.annotations."helm.sh/hook" = "post-install";"#
+    );
+    // The hash is that of `{}`.
+    assert_eq!(
+        instance(&[&body]).names(),
+        [format!("default/Job/{stem}-44136fa3")]
+    );
+}
+
+#[test]
+fn values_merge_keep_null_and_reach_the_chart_with_its_capabilities() {
+    needs!("lib", "helm");
+    let configured = release(
+        r#"values = { removable = null; greeting = lib.mkDefault "lost"; }; kubeVersion = "1.30.2"; apiVersions = [ "monitoring.example/v1/Monitor" ];"#,
+        r#"helm.releases.app.values.greeting = "won";"#,
+    );
+    let deployment = configured.object("Deployment", "app");
+    assert_eq!(
+        deployment["metadata"]["annotations"],
+        json!({ "kube": "30", "removable": "absent" })
+    );
+    assert_eq!(
+        deployment["spec"]["template"]["spec"]["containers"][1]["env"][0]["value"],
+        "won"
+    );
+    assert!(configured.names().contains(&"shop/Monitor/app".to_owned()));
+}
+
+#[test]
+fn values_may_mention_a_package_which_only_the_final_outputs_build() {
+    needs!("lib", "helm");
+    let mentioning = release(
+        r#"values.greeting = pkgs.runCommand "unbuildable" { } "exit 1";"#,
+        "",
+    );
+    mentioning.0.ekn().arg("render").ok().says("-unbuildable");
+    mentioning
+        .0
+        .nix()
+        .words("build --no-link --file . manifestYAMLFile")
+        .fails()
+        .says("-unbuildable.drv");
+}
+
+#[test]
+fn changing_one_release_renders_only_that_one_again() {
+    needs!("lib", "helm");
+    let configured = with_chart(&[
+        "helm.releases = lib.mapAttrs (_: greeting: { chart = ./chart; values = { inherit greeting; }; }) (lib.importJSON ./values.json);",
+    ]);
+    // The folder's name is new in each run, so the store has none of these renders.
+    let unique = configured.0.path().display().to_string();
+    let built = |second: &str| {
+        configured.0.write(
+            "values.json",
+            json!({ "alpha": unique, "beta": format!("{unique}{second}") }).to_string(),
+        );
+        let log = configured.0.ekn().arg("render").ok().stderr;
+        ["alpha", "beta"].map(|name| {
+            log.lines()
+                .any(|line| line.starts_with("building") && line.contains(name))
+        })
+    };
+    assert_eq!(built("1"), [true, true]);
+    assert_eq!(built("2"), [false, true]);
+    assert_eq!(built("2"), [false, false]);
+}
+
+#[test]
+fn all_charts_are_inputs_of_one_derivation_so_that_they_build_side_by_side() {
+    needs!("lib", "helm");
+    let configured = with_chart(&[r#"
+        helm.releases.alpha = { chart = ./chart; values.greeting = toString ./.; };
+        deployment.units.boot = { path = "boot"; modules = [ { helm.releases.beta = { chart = ./chart; values.greeting = toString ./.; }; } ]; };"#]);
+    let log = configured
+        .0
+        .nix()
+        .words("eval --raw --file . config.internal.bundleJSON")
+        .ok()
+        .stderr;
+    let plans: Vec<&str> = log
+        .lines()
+        .filter(|line| line.contains("will be built"))
+        .collect();
+    let position = |word: &str| {
+        log.lines()
+            .position(|line| line.starts_with("building") && line.contains(word))
+            .expect(&log)
+    };
+    assert!(
+        plans.len() <= 1 && position("alpha").max(position("beta")) < position("ekn-imports"),
+        "{log}"
+    );
+}
+
+#[test]
+fn unstable_output_warns_fails_or_passes_as_asked() {
+    needs!("lib", "helm");
+    let unstable = |choice: &str| {
+        release(
+            &format!("values.random = true; onUnstable = {choice:?};"),
+            "",
+        )
+    };
+    // The second run finds the render in the store, and must still warn.
+    for _ in 0..2 {
+        unstable("warn")
+            .0
+            .ekn()
+            .arg("render")
+            .ok()
+            .says("stringData.key");
+    }
+    unstable("error").refusal().says("stringData.key");
+    unstable("ignore")
+        .0
+        .ekn()
+        .arg("render")
+        .ok()
+        .never_says("stringData.key");
+}
+
+#[test]
+fn helms_own_error_arrives_whole_with_the_releases_name() {
+    needs!("lib", "helm");
+    release("values.broken = true;", "")
+        .refusal()
+        .says("\"app\"")
+        .says("first line")
+        .says("last line");
+}
+
+#[test]
+fn a_release_that_reads_the_objects_is_explained() {
+    needs!("lib", "helm");
+    release(
+        "values.greeting = config.kubernetes.objects.shop.ConfigMap.a.data.b;",
+        r#"kubernetes.objects.shop.ConfigMap.a.data.b = "c";"#,
+    )
+    .refusal()
+    .says("The options of a Helm release or an import cannot read `kubernetes.objects`");
+}
+
+#[test]
+fn import_helm_gives_what_a_release_gives() {
+    needs!("lib", "helm");
+    let function = with_chart(&[
+        r#"config = ekn.lib.importHelm { name = "app"; chart = ./chart; namespace = "shop"; kubeVersion = "1.33.0"; };"#,
+    ]);
+    assert_eq!(
+        function.objects(),
+        release(r#"kubeVersion = "1.33.0";"#, "").objects()
+    );
+}
+
+#[test]
+fn render_chart_returns_crds_apart_adds_no_namespace_and_refuses_a_unit() {
+    needs!("lib", "helm");
+    let call = |more: &str| {
+        format!(
+            r#"pkgs.renderChart {{ chart = ./chart; name = "app"; namespace = "shop"; noHooks = true; {more} }}"#
+        )
+    };
+    let used = with_chart(&[&format!(
+        "kubernetes = {{ inherit ({}) crds resources; }};",
+        call("")
+    )]);
+    assert_eq!(
+        used.names(),
+        [
+            "shop/Deployment/app",
+            "none/CustomResourceDefinition/widgets.traps.example"
+        ]
+    );
+    let kinds: Value = used.eval(&format!("map (o: o.kind) ({}).objects", call("")));
+    assert_eq!(kinds, json!(["Deployment"]));
+    let refused = used
+        .0
+        .eval(&format!(
+            "with import ./.; {}",
+            call(r#"deploymentUnit = "apps";"#)
+        ))
+        .fails();
+    refused.says("unexpected argument 'deploymentUnit'");
+}

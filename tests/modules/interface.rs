@@ -1,0 +1,101 @@
+//! Every name of easykubenix that ekn lacks says so.
+
+use crate::instance::instance;
+use crate::support::{checkout, ekn};
+
+#[test]
+fn its_other_options_are_refused_when_set() {
+    needs!("lib");
+    let options = "deployment.engine.pause ekn.assertCached ekn.cacheAcceptNewHostKeys ekn.cachePackage ekn.cacheTimeoutSec \
+        ekn.cacheTo ekn.discriminator ekn.preApplyCommand kubernetes.apiResources kubernetes.clusterInfo \
+        kubernetes.importedObjects kubernetes.kindAliases kubernetes.namespacedMappings kubernetes.sopsAgeIdentities \
+        kubernetes.templates validation.kubeadmConfig validation.kubeconformPackage validation.openapiSpec validation.podSubnet";
+    let body: String = options
+        .split_whitespace()
+        .map(|name| format!("{name}.a = 1;"))
+        .collect();
+    let mut said = instance(&[&body]).refusal();
+    for name in options.split_whitespace() {
+        said = said.says(&format!("`{name}` is not supported by ekn."));
+    }
+    for name in ["convertLists", "objects"] {
+        let body = format!("importyaml.a = {{ src = ./a.nix; {name} = true; }};");
+        instance(&[&body])
+            .refusal()
+            .says(&format!("`{name}` is not supported"));
+    }
+}
+
+#[test]
+fn its_other_values_and_functions_are_refused_when_read() {
+    needs!("lib");
+    let empty = instance(&[]);
+    let names = "config.kubernetes.generatedExportable config.kubernetes.generatedWithEkn config.kubernetes.novalidateKeys \
+        config.validation.schemaCheck adios template ekn.lib.mkInstance ekn.lib.nixTransform ekn.lib.tf.unitsAnnotation \
+        lib.conditionalAttrsOf lib.hasMarker lib.isEnvSeed lib.isIfExists lib.isMarkedList lib.isNamedList lib.isNumberedList \
+        lib.isReplaceList lib.isSeededObject lib.isUntyped lib.kubeAttrsToLists lib.kubeListsToAttrs lib.manifestHash \
+        lib.manifestHashAnnotation lib.seededVariables lib.stripListMarker lib.walkWithPath pkgs.chart2json pkgs.chart2yaml \
+        pkgs.writeMultipleFiles";
+    for name in names.split_whitespace() {
+        let read = format!("with import ./.; with eval._module.specialArgs; {name}");
+        let shown = name.trim_start_matches("config.");
+        empty
+            .0
+            .eval(&read)
+            .fails()
+            .says(&format!("`{shown}` is not supported by ekn."));
+    }
+    for argument in ["system", "nixLane", "debug", "class"] {
+        let call = format!("import {:?} {{ {argument} = null; }}", checkout());
+        empty
+            .0
+            .eval(&call)
+            .fails()
+            .says(&format!("`{argument}` is not supported by ekn."));
+    }
+}
+
+#[test]
+fn its_other_verbs_and_flags_are_usage_errors() {
+    let kubeapply = "--converge --settle-seconds --assume-unchanged --pause-engine --skip-schema-check --cache-push \
+        --no-cache-push --cache-allow-failure --confirm-context --wait-seconds --ready-seconds";
+    let verbs = "schema-check pushcache assert-cached split-manifest _applyManifest _schemaCheck _tofuJsonSchema \
+        _tofuSchemaCheck _yamlToJson _jsonToYAML";
+    for (verb, names) in [
+        ("kubeapply", kubeapply),
+        ("deploy", "--cache-push -v --verbosity --print-build-logs"),
+        ("eval", "--update-fod --source-file"),
+        ("", verbs),
+    ] {
+        for name in names.split_whitespace() {
+            ekn()
+                .words(verb)
+                .arg(name)
+                .exits(2)
+                .says(&format!("`{name}` is not supported by ekn"));
+        }
+    }
+}
+
+#[test]
+fn special_arguments_reach_nested_instances_but_cannot_shadow_parent() {
+    needs!("lib");
+    let configured = instance(&[r#"ekn.environment = "outer";
+        deployment.units.boot.modules = [ ({ given, parent, eknPackage, ... }: {
+          kubernetes.namespace.ConfigMap.a.data = { inherit given; inherit (parent.ekn) environment; inherit (eknPackage) name; };
+        }) ];"#]);
+    let call = format!(
+        r#"import {:?} {{ modules = [ ./a.nix ]; specialArgs = {{ given = "yes"; parent = null; }}; }}"#,
+        checkout()
+    );
+    let rendered = configured
+        .with("default.nix", call)
+        .0
+        .ekn()
+        .words("render --target boot")
+        .ok();
+    rendered
+        .says("given: \"yes\"")
+        .says("environment: outer")
+        .says("name: ekn");
+}

@@ -1,0 +1,21 @@
+//! The modules, evaluated by the real Nix on the real nixpkgs lib.
+
+#[macro_use]
+#[path = "../support/mod.rs"]
+mod support;
+
+mod agreement;
+mod charts;
+mod conditionals;
+mod corpus;
+mod explain;
+mod functions;
+mod imports;
+mod inputs;
+mod instance;
+mod interface;
+mod lists;
+mod merge;
+mod objects;
+mod outputs;
+mod reference;
