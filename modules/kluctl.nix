@@ -33,7 +33,9 @@ let
       entry
   ) split.wrong;
 
-  objects =
+  objects = builtins.seq (ekn.internal.seeds.refuseReferences rendered { thoroughly = true; } (builtins.toJSON rendered)) rendered;
+
+  rendered =
     if internal.postBuild.enabled or false then
       internal.substituted stamped
     else

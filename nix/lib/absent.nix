@@ -18,6 +18,10 @@ in
     nixTransform = "Use `kubernetes.transformers`, or an import's `transformers`.";
   };
 
+  tf = absent "ekn.lib.tf." {
+    unitsAnnotation = "Run `ekn tofu apply` before `ekn kubeapply`.";
+  };
+
   lib = absent "lib." {
     conditionalAttrsOf = "Use `ekn.lib.kubeValueType`, which understands `mkIfExists`.";
     hasMarker = internal;

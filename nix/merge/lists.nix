@@ -26,6 +26,7 @@ let
     unwrap
     ;
   inherit (messages) refuse;
+  inherit (import ../lib/markers.nix { inherit lib; }) mkUntyped;
 
   # An element is `{ raw; defs; }`: all its definitions, and those that count.
   element = loc: raw: {
@@ -127,7 +128,7 @@ let
   # Every leaf at the priority of an option's default, so that any definition replaces it.
   yielding =
     value:
-    if isMap value then mapAttrs (_: yielding) value else lib.mkOptionDefault (lib.mkUntyped value);
+    if isMap value then mapAttrs (_: yielding) value else lib.mkOptionDefault (mkUntyped value);
 
   # Each replacement of the markers, as `{ label; matches; raw; }`.
   replacementsOf =

@@ -2,6 +2,75 @@
 
 use crate::bundle::short_paths;
 
+/// What to add to an error whose innermost message has all of `message`, and whose trace has `trace`.
+struct Advice {
+    message: &'static [&'static str],
+    trace: &'static str,
+    text: &'static str,
+}
+
+const RECURSION: &[&str] = &["infinite recursion"];
+const UNTRACKED: &str = "A flake sees only the files that git tracks. If the file is there, `git add` it.";
+
+/// The first that applies is given.
+const ADVICE: &[Advice] = &[
+    Advice {
+        message: RECURSION,
+        trace: "while reading the options of an import",
+        text: "The options of a Helm release or an import cannot read `kubernetes.objects` or anything \
+               rendered, since they help to make those. Share the value through a `let` or an option of your own.",
+    },
+    Advice {
+        message: RECURSION,
+        trace: "while checking assertions and warnings",
+        text: "An assertion or a warning cannot read `kubernetes.generated` or anything made from it. \
+               Read `kubernetes.objects`, or use `kubernetes.objectChecks`.",
+    },
+    Advice {
+        message: RECURSION,
+        trace: "while evaluating attribute 'nested'",
+        text: "A unit's modules may read the inputs of `parent`, but not what it renders.",
+    },
+    Advice {
+        message: RECURSION,
+        trace: "",
+        text: "A value depends on itself. It may read a field in another map, but not through the map \
+               that holds it; share the value through a `let`. --show-trace shows the way there.",
+    },
+    Advice {
+        message: &["allow-import-from-derivation"],
+        trace: "",
+        text: "Helm releases, `importyaml` and `postBuild` are built during evaluation. Allow it with \
+               `NIX_CONFIG='allow-import-from-derivation = true'`.",
+    },
+    Advice {
+        message: &["path '", "-source/", "' does not exist"],
+        trace: "",
+        text: UNTRACKED,
+    },
+    Advice {
+        message: &["-source/", "No such file"],
+        trace: "",
+        text: UNTRACKED,
+    },
+    Advice {
+        message: &["does not provide attribute", "eknConfig"],
+        trace: "",
+        text: "Give the flake an output `eknConfig.<system>.default = ekn.lib.easykubenix { … };`.",
+    },
+    Advice {
+        message: &["cannot be represented as a Nix string"],
+        trace: "",
+        text: "Save the file as UTF-8.",
+    },
+    Advice {
+        message: &["attribute '", "' missing"],
+        trace: "tofuRegistry",
+        text: "`sources.opentofu-registry` has no such provider or version. Run `ekn pin provider OWNER/NAME`; \
+               in a flake, `git add` what it writes.",
+    },
+];
+
 pub(super) struct Failure {
     /// The error as Nix prints it, with its trace.
     pub(super) text: String,
@@ -54,34 +123,10 @@ impl Failure {
     }
 
     fn advice(&self, message: &str) -> Option<&'static str> {
-        let traced = |words: &str| self.text.contains(words);
-        Some(if message.contains("infinite recursion") {
-            if traced("while reading the options of an import") {
-                "The options of a Helm release or an import cannot read `kubernetes.objects` or anything \
-                 rendered, since they help to make those. Share the value through a `let` or an option of your own."
-            } else if traced("while checking assertions and warnings") {
-                "An assertion or a warning cannot read `kubernetes.generated` or anything made from it. \
-                 Read `kubernetes.objects`, or use `kubernetes.objectChecks`."
-            } else if traced("while evaluating attribute 'nested'") {
-                "A unit's modules may read the inputs of `parent`, but not what it renders."
-            } else {
-                "A value depends on itself. It may read a field in another map, but not through the map \
-                 that holds it; share the value through a `let`. --show-trace shows the way there."
-            }
-        } else if message.contains("allow-import-from-derivation") {
-            "Helm releases, `importyaml` and `postBuild` are built during evaluation. Allow it with \
-             `NIX_CONFIG='allow-import-from-derivation = true'`."
-        } else if message.contains("-source/")
-            && (message.contains("does not exist") || message.contains("No such file"))
-        {
-            "A flake sees only the files that git tracks. If the file is there, `git add` it."
-        } else if message.contains("does not provide attribute") && message.contains("eknConfig") {
-            "Give the flake an output `eknConfig.<system>.default = ekn.lib.easykubenix { … };`."
-        } else if message.contains("cannot be represented as a Nix string") {
-            "Save the file as UTF-8."
-        } else {
-            return None;
-        })
+        let applies = |advice: &&Advice| {
+            advice.message.iter().all(|words| message.contains(words)) && self.text.contains(advice.trace)
+        };
+        ADVICE.iter().find(applies).map(|advice| advice.text)
     }
 }
 

@@ -39,7 +39,7 @@ fn value(shape: &Shape) -> BoxedStrategy<String> {
             "[ 1 ]",
             "{ k0 = 1; }",
         ]),
-        Shape::Scalar => one_of(&["1", "1", "1", "1", "1", "2"]),
+        Shape::Scalar => one_of(&["1", "1", "2"]),
         Shape::List(each) => prop::collection::vec(definition(each), 0..3)
             .prop_map(|elements| format!("[ {} ]", elements.join(" ")))
             .boxed(),

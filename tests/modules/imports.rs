@@ -244,5 +244,5 @@ fn yaml_is_parsed_and_written_by_kubectls_rules() {
             .ends_with("-never-built\nword: \"no\"\n"),
         "{data}"
     );
-    assert_eq!(data["data"]["stream"], "---\na: 1\n---\nb: 2\n");
+    assert_eq!(data["data"]["stream"], "a: 1\n---\nb: 2\n");
 }

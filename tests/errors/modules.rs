@@ -1,0 +1,42 @@
+//! Mistakes in a module.
+
+use crate::message;
+use crate::support::Project;
+
+/// A test for each `name: "arguments of ekn", "body of a module"`.
+macro_rules! mistakes {
+    ($($name:ident: $arguments:literal, $body:literal;)*) => {$(
+        #[test]
+        fn $name() {
+            needs!("lib");
+            let project = Project::with_module(concat!("{ config, lib, ... }:\n{\n  ", $body, "\n}\n"));
+            project.write("values.yaml", "replicas: 2\n").copy("examples/demo/chart", "chart").commit_all();
+            insta::assert_snapshot!(message(&project, project.ekn().words($arguments)));
+        }
+    )*};
+}
+
+mistakes! {
+    a_misspelt_option: "render", "kubernetes.object.shop.ConfigMap.a = { };";
+    a_misspelt_release_option: "render", "helm.releases.cache = { chart = ./chart; value.a = 1; };";
+    a_misspelt_kind: "render", "kubernetes.objects.shop.Deploymnet.web = { };";
+    a_kind_in_lower_case: "render", "kubernetes.objects.shop.configmap.web = { };";
+    a_misspelt_unit_in_a_module: "render", r#"deployment.units.apps = { }; kubernetes.namespace.ConfigMap.a.ekn.deploymentUnit = "app";"#;
+    a_misspelt_unit_on_the_command_line: "render --target app", "deployment.units.apps = { };";
+    a_forgotten_namespace_level: "render", "kubernetes.objects.Deployment.web.spec.replicas = 1;";
+    a_forgotten_name_level: "render", "kubernetes.objects.shop.Deployment.spec.replicas = 1;";
+    a_namespace_level_too_many: "render", "kubernetes.namespace.shop.Deployment.web.spec.replicas = 1;";
+    a_namespace_given_as_a_string: "render", r#"kubernetes.namespace = "shop";"#;
+    a_forgotten_semicolon: "render", "kubernetes.namespace.ConfigMap.a = { }";
+    an_undefined_name: "render", "kubernetes.namespace.ConfigMap.a.data.b = mkForce 1;";
+    a_misspelt_reference: "render", "kubernetes.namespace.ConfigMap.a = { }; kubernetes.namespace.Pod.b.spec.c = config.kubernetes.namespace.ConfigMap.aa;";
+    a_forgotten_mk_force: "render", r#"helm.releases.cache = { chart = ./chart; namespace = "shop"; }; kubernetes.objects.shop.Deployment.cache.spec.replicas = 3;"#;
+    a_container_patched_as_a_map: "render", r#"helm.releases.cache = { chart = ./chart; namespace = "shop"; }; kubernetes.objects.shop.Deployment.cache.spec.template.spec.containers.memcached.image = "x";"#;
+    a_release_with_no_chart: "render", "helm.releases.cache = { };";
+    a_path_in_quotes: "render", r#"importyaml.a.src = "./values.yaml";"#;
+    a_file_that_is_no_manifest: "render", "importyaml.a.src = ./values.yaml;";
+    a_file_that_is_not_there: "render", "importyaml.a.src = ./absent.yaml;";
+    a_commit_with_no_branch: "commit", "kubernetes.namespace.ConfigMap.a = { };";
+    an_apply_with_no_environment: "kubeapply", "kubernetes.namespace.ConfigMap.a = { };";
+    an_apply_with_no_cluster: "kubeapply", r#"ekn.environment = "dev"; kubernetes.namespace.ConfigMap.a = { };"#;
+}
