@@ -33,7 +33,9 @@ let
       entry
   ) split.wrong;
 
-  objects = builtins.seq (ekn.internal.seeds.refuseReferences rendered { thoroughly = true; } (builtins.toJSON rendered)) rendered;
+  objects = builtins.seq (ekn.internal.seeds.refuseReferences rendered { thoroughly = true; } (
+    builtins.toJSON rendered
+  )) rendered;
 
   rendered =
     if internal.postBuild.enabled or false then

@@ -11,7 +11,11 @@ let
       option: option.visible && !option.internal && !builtins.elem "_module" option.loc
     ) (lib.optionAttrSetToDocList options);
 
-  oneLine = text: lib.concatStringsSep " " (builtins.filter (word: word != "" && word != [ ]) (builtins.split "[ \n]+" text));
+  oneLine =
+    text:
+    lib.concatStringsSep " " (
+      builtins.filter (word: word != "" && word != [ ]) (builtins.split "[ \n]+" text)
+    );
   cell = text: lib.replaceStrings [ "|" ] [ "\\|" ] (oneLine text);
   literal = value: if value._type == "literalMD" then value.text else "`${value.text}`";
 
@@ -27,7 +31,14 @@ let
           "";
       example = lib.optionalString (option ? example) " Example: ${literal option.example}";
     in
-    "| ${lib.concatMapStringsSep " | " cell [ "`${option.name}`" option.type default (option.description + example) ]} |\n";
+    "| ${
+      lib.concatMapStringsSep " | " cell [
+        "`${option.name}`"
+        option.type
+        default
+        (option.description + example)
+      ]
+    } |\n";
 
   section = title: options: ''
 
@@ -40,7 +51,11 @@ let
 
   isAlias = option: lib.hasPrefix "Alias of" option.description;
   groups = builtins.groupBy (
-    option: if builtins.length option.loc == 1 && option.name != "importyaml" then "Both classes" else "`${builtins.head option.loc}`"
+    option:
+    if builtins.length option.loc == 1 && option.name != "importyaml" then
+      "Both classes"
+    else
+      "`${builtins.head option.loc}`"
   ) (builtins.filter (option: !isAlias option) (shown top.options));
 in
 ''
@@ -50,4 +65,6 @@ in
   the other groups are for the top-level instance and for units of class `"kubernetes"`.
 ''
 + lib.concatStrings (lib.mapAttrsToList section groups)
-+ section "`tofu`" (shown { inherit (top.config.deployment.units.infra.instance.options) tofu; })
++ section "`tofu`" (shown {
+  inherit (top.config.deployment.units.infra.instance.options) tofu;
+})

@@ -48,6 +48,10 @@ let
       throw ''
         ${place} could be of ${lib.concatStringsSep " or " declared}.
         Name the group in the Kind key: "${kinds.qualify key (kinds.groupOf (builtins.head declared))}".''
+    else if cfg.apiMappings ? ${lib.last loc} then
+      throw ''
+        ${place} has a level too many: `${lib.last loc}` stands where the object's name should.
+        Write `kubernetes.objects.${key}.${lib.last loc}.<name>`, or `kubernetes.namespace.${lib.last loc}.<name>` for the default namespace.''
     else
       throw ''
         ${place} has no `apiVersion`, and the Kind `${key}` is unknown.${merge.suggest key (builtins.attrNames cfg.apiMappings)}

@@ -127,8 +127,7 @@ let
 
   # Every leaf at the priority of an option's default, so that any definition replaces it.
   yielding =
-    value:
-    if isMap value then mapAttrs (_: yielding) value else lib.mkOptionDefault (mkUntyped value);
+    value: if isMap value then mapAttrs (_: yielding) value else lib.mkOptionDefault (mkUntyped value);
 
   # Each replacement of the markers, as `{ label; matches; raw; }`.
   replacementsOf =

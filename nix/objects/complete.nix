@@ -93,7 +93,14 @@ in
       loc = kindLoc ++ [ name ];
       defs = if any isImported settled then open loc settled else settled;
       imported = (lib.findFirst isImported null settled).value.ekn.imported or null;
-      given = if any isMalformed settled then refuseMalformed loc settled else merge.merge loc defs;
+      given =
+        if any isMalformed settled then
+          refuseMalformed loc settled
+        else if name == "spec" && !any (def: def.value ? spec || def.value ? metadata) defs then
+          refuse loc defs "makes an object named \"spec\": the name is missing."
+            "Write `${merge.showLocation kindLoc}.<name>.spec`. If \"spec\" is the name, set `metadata.name` too."
+        else
+          merge.merge loc defs;
       own = metadata.given loc defs (given.metadata or { });
       files =
         if length defs == 1 then

@@ -10,7 +10,8 @@ struct Advice {
 }
 
 const RECURSION: &[&str] = &["infinite recursion"];
-const UNTRACKED: &str = "A flake sees only the files that git tracks. If the file is there, `git add` it.";
+const UNTRACKED: &str =
+    "A flake sees only the files that git tracks. If the file is there, `git add` it.";
 
 /// The first that applies is given.
 const ADVICE: &[Advice] = &[
@@ -36,6 +37,11 @@ const ADVICE: &[Advice] = &[
         trace: "",
         text: "A value depends on itself. It may read a field in another map, but not through the map \
                that holds it; share the value through a `let`. --show-trace shows the way there.",
+    },
+    Advice {
+        message: &["undefined variable 'mk"],
+        trace: "",
+        text: "Write `lib.` before it, and take `lib` in the module's arguments: `{ lib, ... }:`.",
     },
     Advice {
         message: &["allow-import-from-derivation"],
@@ -88,15 +94,20 @@ impl Failure {
 
     pub(super) fn briefly(&self) -> String {
         let message = self.message.as_deref().unwrap_or(self.whole()).trim();
-        let brief = self.failed_step(message).unwrap_or_else(|| {
-            let place = self.place().map(|place| format!("\n  at {place}"));
-            let advice = self.advice(message).map(|advice| format!("\n  {advice}"));
-            format!(
-                "{message}{}{}",
-                place.unwrap_or_default(),
-                advice.unwrap_or_default()
-            )
-        });
+        if let Some(log) = self.failed_step(message) {
+            return short_paths(&log);
+        }
+        let suggestion = self.text.lines().last().map(str::trim);
+        let suggestion =
+            suggestion.filter(|line| line.starts_with("Did you mean") && !message.contains(line));
+        let place = self.place().map(|place| format!("at {place}"));
+        let mut brief = without_quoted_values(message);
+        for line in [place.as_deref(), suggestion, self.advice(message)]
+            .into_iter()
+            .flatten()
+        {
+            brief.extend(["\n  ", line]);
+        }
         short_paths(&brief)
     }
 
@@ -124,10 +135,27 @@ impl Failure {
 
     fn advice(&self, message: &str) -> Option<&'static str> {
         let applies = |advice: &&Advice| {
-            advice.message.iter().all(|words| message.contains(words)) && self.text.contains(advice.trace)
+            advice.message.iter().all(|words| message.contains(words))
+                && self.text.contains(advice.trace)
         };
         ADVICE.iter().find(applies).map(|advice| advice.text)
     }
+}
+
+/// The module system prints whole definitions under ``- In `file':``. They are long, and may hold
+/// a Secret.
+fn without_quoted_values(message: &str) -> String {
+    let mut in_value = false;
+    let lines = message.lines().filter_map(|line| {
+        in_value &= line.starts_with("    ");
+        let file = line
+            .strip_suffix(':')
+            .filter(|_| line.starts_with("- In `"));
+        let kept = (!in_value).then_some(file.unwrap_or(line));
+        in_value |= file.is_some();
+        kept
+    });
+    lines.collect::<Vec<_>>().join("\n")
 }
 
 fn strip_heading(text: &str) -> &str {

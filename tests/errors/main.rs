@@ -19,8 +19,13 @@ fn message(project: &Project, command: Cmd) -> String {
         .replace(project.path().to_str().unwrap(), "PROJECT")
         .replace(support::checkout().to_str().unwrap(), "EKN");
     assert!(text.lines().count() <= 12, "too long:\n{text}");
-    assert!(!text.contains("while evaluating") && !text.contains("panicked"), "{text}");
+    assert!(
+        !text.contains("while evaluating") && !text.contains("panicked"),
+        "{text}"
+    );
     let mut parts = text.split("/nix/store/");
     let first = parts.next().unwrap().to_owned();
-    parts.fold(first, |all, part| format!("{all}/nix/store/HASH{}", &part[32..]))
+    parts.fold(first, |all, part| {
+        format!("{all}/nix/store/HASH{}", &part[32..])
+    })
 }

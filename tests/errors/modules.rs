@@ -17,7 +17,7 @@ macro_rules! mistakes {
 }
 
 mistakes! {
-    a_misspelt_option: "render", "kubernetes.object.shop.ConfigMap.a = { };";
+    a_misspelt_option: "render", r#"kubernetes.object.shop.Secret.a.stringData.password = "hunter2";"#;
     a_misspelt_release_option: "render", "helm.releases.cache = { chart = ./chart; value.a = 1; };";
     a_misspelt_kind: "render", "kubernetes.objects.shop.Deploymnet.web = { };";
     a_kind_in_lower_case: "render", "kubernetes.objects.shop.configmap.web = { };";

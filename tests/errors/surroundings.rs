@@ -11,7 +11,12 @@ const MANIFEST: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n";
 fn flake(outputs: &str) -> Project {
     let project = Project::new();
     let nixpkgs = host_nixpkgs();
-    project.write("flake.nix", format!("{{ inputs.nixpkgs.url = {nixpkgs:?}; outputs = {{ nixpkgs, ... }}: {{ {outputs} }}; }}"));
+    project.write(
+        "flake.nix",
+        format!(
+            "{{ inputs.nixpkgs.url = {nixpkgs:?}; outputs = {{ nixpkgs, ... }}: {{ {outputs} }}; }}"
+        ),
+    );
     project.commit_all();
     project
 }
@@ -47,20 +52,30 @@ fn import_from_derivation_switched_off() {
     needs!("lib");
     let project = Project::with_module("{ importyaml.a.src = ./a.yaml; }");
     project.write("a.yaml", MANIFEST);
-    let render = project.ekn().arg("render").env("NIX_CONFIG", "allow-import-from-derivation = false");
+    let render = project
+        .ekn()
+        .arg("render")
+        .env("NIX_CONFIG", "allow-import-from-derivation = false");
     insta::assert_snapshot!(message(&project, render));
 }
 
 #[test]
 fn nix_missing() {
     let project = Project::with_module("{ }");
-    insta::assert_snapshot!(message(&project, project.ekn().arg("render").env("PATH", "")));
+    insta::assert_snapshot!(message(
+        &project,
+        project.ekn().arg("render").env("PATH", "")
+    ));
 }
 
 #[test]
 fn etcd_missing() {
     let project = Project::new();
-    let validate = project.ekn().words("validate --manifests -").stdin(MANIFEST).env("PATH", "");
+    let validate = project
+        .ekn()
+        .words("validate --manifests -")
+        .stdin(MANIFEST)
+        .env("PATH", "");
     insta::assert_snapshot!(message(&project, validate));
 }
 
@@ -68,11 +83,22 @@ fn etcd_missing() {
 fn a_closed_pipe_is_no_error() {
     let project = Project::new();
     project.write("a.yaml", MANIFEST);
-    for command in [project.ekn().words("render --manifests a.yaml"), project.ekn_build().words("yaml a.yaml")] {
+    for command in [
+        project.ekn().words("render --manifests a.yaml"),
+        project.ekn_build().words("yaml a.yaml"),
+    ] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        let output = command.into_std().stdout(writer).stderr(Stdio::piped()).output().unwrap();
-        assert_eq!((output.status.code(), &output.stderr[..]), (Some(0), &b""[..]));
+        let output = command
+            .into_std()
+            .stdout(writer)
+            .stderr(Stdio::piped())
+            .output()
+            .unwrap();
+        assert_eq!(
+            (output.status.code(), &output.stderr[..]),
+            (Some(0), &b""[..])
+        );
     }
 }
 
@@ -81,9 +107,16 @@ fn a_closed_pipe_is_no_error() {
 fn a_full_disk() {
     let project = Project::new();
     project.write("a.yaml", MANIFEST);
-    let mut said = message(&project, project.ekn_build().words("yaml a.yaml -o /dev/full"));
+    let mut said = message(
+        &project,
+        project.ekn_build().words("yaml a.yaml -o /dev/full"),
+    );
     let mut render = project.ekn().words("render --manifests a.yaml").into_std();
-    let output = render.stdout(File::create("/dev/full").unwrap()).stderr(Stdio::piped()).output().unwrap();
+    let output = render
+        .stdout(File::create("/dev/full").unwrap())
+        .stderr(Stdio::piped())
+        .output()
+        .unwrap();
     assert_eq!(output.status.code(), Some(1));
     said += &String::from_utf8_lossy(&output.stderr);
     insta::assert_snapshot!(said);

@@ -128,5 +128,6 @@ fn reading_the_parents_rendered_units_recurses() {
         .ekn()
         .words("render --target boot")
         .fails()
-        .says("infinite recursion");
+        .says("infinite recursion")
+        .says("`parent`");
 }
