@@ -59,7 +59,7 @@ let
     }${object.metadata.name}";
 in
 {
-  inherit isEnvSeed isSeededObject;
+  inherit isSeededObject;
 
   /**
     A reference to an environment variable. It must be a field's whole value.
@@ -109,26 +109,6 @@ in
           builtins.listToAttrs (lib.imap0 (index: lib.nameValuePair (mark index)) variables);
     in
     addAt [ "metadata" "annotations" ] marks definition;
-
-  /**
-    The variables that `envSeeded` named on an object.
-
-    # Type
-
-    ```
-    seededVariables :: AttrSet -> [ String ]
-    ```
-  */
-  seededVariables =
-    object:
-    let
-      from =
-        index:
-        lib.optionals (object ? metadata.annotations.${mark index}) (
-          [ object.metadata.annotations.${mark index} ] ++ from (index + 1)
-        );
-    in
-    from 0;
 
   # For outputs that another tool applies, which would write a reference over the credential.
   withoutSeeded =

@@ -1,0 +1,17 @@
+//! SOPS, seeds and masking, against the real sops, age and kube-apiserver.
+
+#[macro_use]
+#[path = "../support/mod.rs"]
+mod support;
+
+mod canary;
+mod encrypted;
+mod example;
+mod masking;
+mod modules;
+mod output;
+mod seeded;
+mod site;
+mod substituted;
+mod trail;
+mod validation;
