@@ -109,8 +109,12 @@ fn no_output_ships_an_unmarked_reference() {
         "manifestJSONFile",
         "bundle",
     ];
-    for output in outputs {
+    for output in outputs.into_iter().chain(["config.kluctl.projectDir"]) {
         let build = project.nix().words("build --no-link --file .").arg(output);
         build.fails().says("Secret shop/api").says("ekn.envSeeded");
+    }
+    for output in ["manifestAttrs", "manifestJSON"] {
+        let run = project.eval(&format!("(import ./.).{output}")).fails();
+        run.says("Secret shop/api");
     }
 }
