@@ -35,7 +35,7 @@ impl Imported {
                 bail!("{}: an encrypted file must be saved as UTF-8", input.name);
             };
             self.encrypted_files.push(EncryptedFile {
-                name: short_name(input),
+                name: input.name.clone(),
                 text,
             });
         }
@@ -62,7 +62,7 @@ impl Imported {
     }
 
     pub fn to_json(&self) -> Result<Vec<u8>> {
-        Ok(hide_store_hashes(serde_json::to_vec(self)?))
+        Ok(serde_json::to_vec(self)?)
     }
 
     /// `{ "documents": […] }`, for YAML that need not hold objects.
@@ -72,9 +72,7 @@ impl Imported {
                 bail!("document {}\n  {path}: {why}", index + 1);
             }
         }
-        Ok(hide_store_hashes(serde_json::to_vec(
-            &json!({ "documents": documents }),
-        )?))
+        Ok(serde_json::to_vec(&json!({ "documents": documents }))?)
     }
 }
 
@@ -100,45 +98,23 @@ fn drop_empty_metadata(object: &mut Object) {
     }
 }
 
-/// The file's name without the folder or store hash, which change when other files do.
-fn short_name(input: &Input) -> String {
-    if let Some(below) = &input.below {
-        return below.display().to_string();
-    }
-    let name = Path::new(&input.name)
-        .file_name()
-        .unwrap_or_default()
-        .to_string_lossy();
-    match name.split_once('-') {
-        Some((hash, rest)) if is_store_hash(hash.as_bytes()) => rest.to_owned(),
-        _ => name.into_owned(),
+impl Input {
+    /// Renames it for an import: without the folder or store hash, which mean nothing to a reader
+    /// and change when other files do.
+    pub fn with_short_name(self) -> Self {
+        let file = Path::new(&self.name)
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy();
+        let name = match (&self.below, file.split_once('-')) {
+            (Some(below), _) => below.display().to_string(),
+            (None, Some((hash, rest))) if is_store_hash(hash) => rest.to_owned(),
+            (None, _) => file.into_owned(),
+        };
+        Self { name, ..self }
     }
 }
 
-const HASH_LENGTH: usize = 32;
-
-fn is_store_hash(text: &[u8]) -> bool {
-    text.len() == HASH_LENGTH
-        && std::str::from_utf8(text)
-            .ok()
-            .and_then(nix_base32::from_nix_base32)
-            .is_some()
-}
-
-/// Nix gives context to a file that mentions one of its inputs, and `fromJSON` refuses context.
-/// With one character of each hash written as an escape, Nix sees no mention.
-fn hide_store_hashes(json: Vec<u8>) -> Vec<u8> {
-    let ends_hash = |&dash: &usize| {
-        let hash = &json[dash.saturating_sub(HASH_LENGTH)..dash];
-        hash.iter().rev().all(u8::is_ascii_alphanumeric) && is_store_hash(hash)
-    };
-    let mut hidden = Vec::with_capacity(json.len());
-    let mut copied = 0;
-    for dash in memchr::memchr_iter(b'-', &json).filter(ends_hash) {
-        hidden.extend_from_slice(&json[copied..dash - 1]);
-        hidden.extend_from_slice(format!("\\u{:04x}", json[dash - 1]).as_bytes());
-        copied = dash;
-    }
-    hidden.extend_from_slice(&json[copied..]);
-    hidden
+fn is_store_hash(text: &str) -> bool {
+    text.len() == 32 && nix_base32::from_nix_base32(text).is_some()
 }

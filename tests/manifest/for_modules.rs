@@ -35,11 +35,9 @@ fn a_folder_reaches_nix_with_its_numbers_warnings_and_encrypted_text() {
         imported["encryptedFiles"],
         json!([{"name": "secrets/b.yaml", "text": encrypted}])
     );
-    // It names the step's own input, which would give the output a context that fromJSON refuses.
-    let warning = imported["warnings"][0].as_str().unwrap();
-    assert!(
-        warning.starts_with("/nix/store/") && warning.contains("-apps/a.yaml:8:1: v is set twice"),
-        "{warning}"
+    assert_eq!(
+        imported["warnings"],
+        json!(["a.yaml:8:1: v is set twice; the last one wins"])
     );
 }
 

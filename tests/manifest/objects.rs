@@ -48,7 +48,10 @@ fn a_custom_kind_is_not_unwrapped_for_its_name_or_for_its_items_alone() {
 
 #[test]
 fn what_is_no_object_is_refused_with_its_place() {
-    let after_one = |text: &str| refusal(format!("{}---\n# note\n{text}", config_map("a")));
+    let after_one = |text: &str| {
+        let message = refusal(format!("{}---\n# note\n{text}", config_map("a")));
+        message.lines().next().unwrap().to_owned()
+    };
     assert_eq!(after_one("{}"), "test.yaml:7:1: this object has no kind");
     assert_eq!(
         after_one("kind: Pod"),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use ekn::manifest::{self, Imported};
+use ekn::manifest::{self, Imported, Input};
 use ekn::substitute;
 
 use crate::output::{self, Output};
@@ -39,10 +39,18 @@ impl Args {
         Ok(ExitCode::SUCCESS)
     }
 
+    fn inputs(&self) -> Result<Vec<Input>> {
+        let inputs = manifest::inputs(&self.paths)?;
+        Ok(match self.for_modules {
+            true => inputs.into_iter().map(Input::with_short_name).collect(),
+            false => inputs,
+        })
+    }
+
     fn objects(&self) -> Result<Vec<u8>> {
         if self.for_modules {
             let mut imported = Imported::default();
-            for input in manifest::inputs(&self.paths)? {
+            for input in self.inputs()? {
                 let parsed = if self.typed {
                     substitute::read_input(&input)
                 } else {
@@ -70,7 +78,7 @@ impl Args {
 
     fn documents(&self) -> Result<Vec<u8>> {
         let mut documents = Vec::new();
-        for input in manifest::inputs(&self.paths)? {
+        for input in self.inputs()? {
             documents.extend(manifest::read_values(&input.name, &input.bytes)?);
         }
         if self.for_modules {

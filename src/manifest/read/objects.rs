@@ -6,6 +6,8 @@ use super::tree::Root;
 use super::{Document, Fault, Origin, Parsed};
 use crate::manifest::Object;
 
+const NOT_A_MANIFEST: &str = "Each document needs an apiVersion and a kind. Is this a manifest, or settings such as Helm values?";
+
 pub(super) fn collect(
     root: Root,
     origin: Origin,
@@ -78,7 +80,7 @@ fn unwrap(value: Value, objects: &mut Vec<Object>) -> Result<(), String> {
             // kubectl has no use for the version of a plain List either.
             None if field == "apiVersion" && object.kind() == "List" => {}
             None | Some(Value::Null | Value::String(_)) => {
-                return Err(format!("this object has no {field}"));
+                return Err(format!("this object has no {field}\n  {NOT_A_MANIFEST}"));
             }
             Some(_) => return Err(format!("the {field} of this object is not text")),
         }
