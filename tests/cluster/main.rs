@@ -13,5 +13,22 @@ macro_rules! site {
 }
 
 mod apply;
+mod configuration;
+mod controllers;
+mod deleting;
+mod diff;
+mod faults;
+mod fence;
+mod immutable;
+mod kubeconfig;
+mod managers;
 mod objects;
+mod protected;
+mod proxy;
+mod prune;
+mod random;
+mod repeat;
 mod site;
+mod terminal;
+mod units;
+mod wait;

@@ -1,0 +1,193 @@
+//! Field managers: conflicts, adoption, the hand-over, and `reclaim`.
+
+use serde_json::json;
+
+use crate::objects::with;
+use crate::site::{about, named, outcomes};
+use crate::support::cluster::path_of;
+
+#[test]
+fn each_field_taken_from_a_foreign_manager_is_reported() {
+    let mut site = site!();
+    let map = with(
+        &site.config_map("a"),
+        "/data",
+        json!({ "a": "1", "b": "1", "c": "1" }),
+    );
+    site.cluster
+        .apply("helm", &with(&map, "/data", json!({ "a": "0", "b": "1" })));
+    site.cluster.apply(
+        "kube-controller-manager",
+        &with(&map, "/data", json!({ "c": "0" })),
+    );
+    let predicted = site.declare([&map]).apply("--dry-run");
+    assert_eq!(
+        about(&predicted, "a")["taken"],
+        json!([{ "field": "data.a", "manager": "helm" }])
+    );
+
+    let applied = site
+        .ekn("kubeapply")
+        .ok()
+        .says("data.a: taken from \"helm\"");
+    applied
+        .never_says("data.b")
+        .never_says("kube-controller-manager");
+    assert_eq!(site.live(&map)["data"], map["data"]);
+}
+
+#[test]
+fn no_force_fails_and_leaves_the_field_to_its_owner() {
+    let mut site = site!();
+    let map = site.config_map("a");
+    site.declare([&map]).apply("--no-force");
+    site.cluster.patch(
+        "kubectl-edit",
+        &path_of(&map),
+        &json!({ "data": { "a": "edited" } }),
+    );
+    for verb in ["kubeapply", "kubeapply --dry-run", "clusterdiff"] {
+        site.ekn(verb)
+            .arg("--no-force")
+            .fails()
+            .says("data.a: owned by \"kubectl-edit\"");
+    }
+    assert_eq!(site.live(&map)["data"]["a"], "edited");
+}
+
+#[test]
+fn replicas_taken_back_from_an_undeclared_autoscaler_are_warned_of() {
+    let mut site = site!();
+    let web = with(&site.deployment("web"), "/spec/replicas", 2);
+    site.declare([&web]).apply("");
+    let scale = format!("{}/scale", path_of(&web));
+    site.cluster.patch(
+        "kube-controller-manager",
+        &scale,
+        &json!({ "spec": { "replicas": 5 } }),
+    );
+    site.ekn("kubeapply")
+        .ok()
+        .says("spec.replicas: each apply undoes a HorizontalPodAutoscaler");
+}
+
+#[test]
+fn fields_of_a_client_side_apply_are_taken_over_and_removed() {
+    needs!("kubectl");
+    let mut site = site!();
+    let web = site.deployment("web");
+    let env = json!([{ "name": "OLD", "value": "1" }]);
+    let old = with(&web, "/spec/template/spec/containers/0/env", env);
+    site.cluster
+        .kubectl()
+        .words("apply --validate=false -f -")
+        .stdin(old.to_string())
+        .ok();
+
+    let diff = site.declare([&web]).diff("").stdout;
+    let changed = diff
+        .lines()
+        .skip(2)
+        .filter(|line| line.starts_with(['+', '-']));
+    let changed: Vec<String> = changed.map(|line| line.replace(' ', "")).collect();
+    let label = format!("+ekn.dev/environment:{}", site.name);
+    assert_eq!(
+        changed,
+        ["+labels:", &label, "-env:", "--name:OLD", "-value:\"1\""]
+    );
+
+    site.apply_as_predicted("");
+    let live = site.live(&web);
+    assert!(live["spec"]["template"]["spec"]["containers"][0]["env"].is_null());
+    assert!(live["metadata"]["annotations"].is_null());
+    assert_eq!(site.managers(&web), ["ekn"]);
+    assert_eq!(outcomes(&site.apply("")), ["unchanged Deployment web"]);
+}
+
+#[test]
+fn after_a_hand_over_ekn_owns_no_field_and_the_successor_can_drop_any() {
+    let mut site = site!();
+    let map = site.config_map("argo");
+    let at_first = with(&map, "/data/only-at-first", "1");
+    site.nest("bootstrap", [&at_first]).unit("bootstrap")["fieldManager"] =
+        "argocd-controller".into();
+    site.apply("--target bootstrap");
+    assert_eq!(site.managers(&map), ["argocd-controller"]);
+
+    let synced = site
+        .cluster
+        .apply("argocd-controller", &with(&map, "/data/a", "synced"));
+    assert_eq!(synced["data"], json!({ "a": "synced" }));
+
+    // The price: a second bootstrap overwrites the successor, and meets no conflict.
+    assert_eq!(
+        site.ekn("kubeapply --target bootstrap --no-force")
+            .ok()
+            .stderr,
+        ""
+    );
+    assert_eq!(site.live(&map)["data"]["a"], "1");
+}
+
+#[test]
+fn reclaim_lets_a_new_manager_remove_what_the_old_one_applied() {
+    let mut site = site!();
+    let (both, only_old) = (site.config_map("both"), site.config_map("only-old"));
+    let with_more = |map| with(map, "/data/old", "1");
+    site.declare([&with_more(&both), &with_more(&only_old)])
+        .apply("");
+    site.bundle["settings"]["deployment"]["fieldManager"] = "new".into();
+    site.declare([&both])
+        .ekn("kubeapply")
+        .ok()
+        .says("`ekn reclaim` hands them over");
+    assert_eq!(site.live(&both)["data"]["old"], "1");
+
+    site.declare([&both, &only_old, &site.config_map("absent")]);
+    let before = site.live(&both);
+    site.ekn("reclaim --dry-run")
+        .ok()
+        .says("2 reclaimed, 0 unchanged (dry run)");
+    assert_eq!(site.live(&both), before);
+
+    site.ekn("reclaim").ok().says("/both: from ekn to new");
+    assert_eq!(site.live(&both)["data"], before["data"]);
+    site.ekn("reclaim").ok().says("0 reclaimed, 2 unchanged");
+    site.apply("");
+    for map in [&both, &only_old] {
+        assert_eq!(site.managers(map), ["new"]);
+        assert_eq!(site.live(map)["data"], map["data"]);
+    }
+}
+
+#[test]
+fn reclaim_takes_several_managers_leaves_updates_and_keeps_to_its_target() {
+    let mut site = site!();
+    let (map, other) = (site.config_map("a"), site.config_map("other"));
+    for manager in ["one", "two"] {
+        site.cluster
+            .apply(manager, &with(&map, "/data", json!({ manager: "1" })));
+    }
+    site.cluster
+        .patch("one", &path_of(&map), &json!({ "data": { "edited": "1" } }));
+    site.cluster.apply("one", &other);
+    site.declare([&other]).route("apps", [&map]);
+    let reclaim =
+        site.ekn("reclaim --target apps --field-manager-from one --field-manager-from two -o json");
+    assert_eq!(named(&reclaim.ok().json(), "reclaimed"), ["a"]);
+    assert_eq!(
+        [site.managers(&map), site.managers(&other)],
+        [vec!["ekn", "one"], vec!["one"]]
+    );
+    site.apply("--target apps");
+    assert_eq!(site.live(&map)["data"], json!({ "a": "1", "edited": "1" }));
+}
+
+#[test]
+fn reclaim_refuses_when_the_old_manager_is_the_new_one() {
+    let mut site = site!();
+    site.declare([&site.config_map("a")])
+        .ekn("reclaim")
+        .fails()
+        .says("are both \"ekn\"");
+}

@@ -1,0 +1,120 @@
+//! Namespaces, CRDs, volumes and claims: what a prune does not take along unasked.
+
+use serde_json::{Value, json};
+
+use crate::objects::{namespace, unscoped, with};
+use crate::site::{Site, about, assert_kept, named};
+
+const FORCEFUL: &str = "--prune --prune-protected --allow-empty";
+
+fn volume(site: &Site, claim: &str) -> Value {
+    let spec = json!({
+        "capacity": { "storage": "1Gi" }, "accessModes": ["ReadWriteOnce"],
+        "csi": { "driver": "example.org", "volumeHandle": "a" },
+        "claimRef": { "namespace": site.name, "name": claim },
+    });
+    unscoped(
+        "v1 PersistentVolume",
+        &format!("{}-volume", site.name),
+        json!({ "spec": spec }),
+    )
+}
+
+#[test]
+fn each_protected_kind_needs_the_flag_and_names_what_it_would_take_along() {
+    let mut site = site!();
+    let n = site.name.clone();
+    let protected = [
+        namespace(&n),
+        site.crd("Widget"),
+        site.claim("data"),
+        volume(&site, "data"),
+    ];
+    site.declare(protected.iter().chain([&site.config_map("ours")]))
+        .apply("");
+    site.cluster
+        .apply("someone", &site.custom("Widget", "theirs"));
+
+    let report = site.declare([]).apply_as_predicted("--prune --allow-empty");
+    assert_eq!(named(&report, "pruned"), ["ours"]);
+    for object in &protected {
+        assert_kept(
+            &report,
+            object["metadata"]["name"].as_str().unwrap(),
+            "--prune-protected",
+        );
+        assert!(site.has(object));
+    }
+    let (claim, widget) = (
+        format!("PersistentVolumeClaim {n}/data"),
+        format!("Widget {n}/theirs"),
+    );
+    assert_eq!(about(&report, &n)["takesAlong"], json!([claim, widget]));
+    assert_eq!(
+        about(&report, &format!("widgets.{}", site.group()))["takesAlong"],
+        json!([widget])
+    );
+    let text = site.ekn("kubeapply --prune --allow-empty").ok();
+    text.says(&format!("it would take along: {claim}, {widget}"));
+
+    assert_eq!(site.apply_as_predicted(FORCEFUL)["summary"]["pruned"], 4);
+    assert!(!protected.iter().any(|object| site.has(object)));
+    // With no controllers they are all still terminating, which is no failure of the next run.
+    site.apply(FORCEFUL);
+}
+
+#[test]
+fn one_that_holds_a_declared_object_is_never_deleted() {
+    let mut site = site!();
+    let holders = [
+        namespace(&site.name),
+        site.crd("Widget"),
+        volume(&site, "data"),
+    ];
+    let (widget, claim) = (site.custom("Widget", "w"), site.claim("data"));
+    site.declare(holders.iter().chain([&widget, &claim]))
+        .apply("");
+    // The unit that declares them is not even applied.
+    let report = site
+        .declare([])
+        .nest("other", [&widget, &claim])
+        .apply_as_predicted(FORCEFUL);
+    for holder in &holders {
+        assert_kept(
+            &report,
+            holder["metadata"]["name"].as_str().unwrap(),
+            "which is still declared",
+        );
+        assert!(site.has(holder));
+    }
+}
+
+#[test]
+fn a_namespace_that_holds_an_opted_out_object_is_kept() {
+    let mut site = site!();
+    let home = namespace(&site.name);
+    let precious = with(
+        &site.config_map("precious"),
+        "/metadata/annotations/ekn.dev~1prune",
+        "disabled",
+    );
+    site.declare([&home, &precious]).apply("");
+    let report = site.declare([]).apply(FORCEFUL);
+    assert_kept(
+        &report,
+        &site.name,
+        "precious, which is marked ekn.dev/prune: disabled",
+    );
+    assert!(site.has(&home));
+}
+
+#[test]
+fn a_namespace_that_the_server_never_deletes_is_kept_without_failing() {
+    let mut site = site!();
+    site.declare([&namespace("kube-public")]).apply("");
+    assert_kept(
+        &site.declare([]).apply(FORCEFUL),
+        "kube-public",
+        "never deletes",
+    );
+}
