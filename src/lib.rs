@@ -17,6 +17,7 @@ pub mod explain;
 pub mod git;
 pub mod helm;
 pub mod manifest;
+pub mod open;
 #[cfg(feature = "cli")]
 pub mod pin;
 pub mod preview;

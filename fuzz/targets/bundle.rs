@@ -3,10 +3,9 @@
 
 use std::path::{Component, Path};
 
-use ekn::bundle::Bundle;
 
 libfuzzer_sys::fuzz_target!(|json: &[u8]| {
-    if let Ok(layout) = Bundle::open(json).and_then(ekn::tree::branch) {
+    if let Ok(layout) = ekn::open::bundle(json).and_then(ekn::tree::branch) {
         for (name, _) in layout.tree.files() {
             let mut parts = Path::new(name).components();
             assert!(

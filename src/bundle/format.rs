@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail, ensure};
 use serde::Deserialize;
 
-use super::{Bundle, Item, Origin, Settings, SourceFile, Stamp, originals, short_paths};
+use super::{Bundle, Item, Origin, Reader, Settings, SourceFile, Stamp, originals, short_paths};
 use crate::manifest::{self, Object};
 
 const FORMAT_VERSION: u64 = 1;
@@ -67,7 +67,7 @@ struct RawFile {
     stamps: Vec<Stamp>,
 }
 
-pub(super) fn parse(json: &[u8]) -> Result<Bundle> {
+pub(super) fn parse(json: &[u8], read_raw: Reader) -> Result<Bundle> {
     let document = read(json)?;
     let mut bundle = Bundle {
         settings: document.settings,
@@ -82,7 +82,7 @@ pub(super) fn parse(json: &[u8]) -> Result<Bundle> {
         bundle.push_entry(entry, Origin::Generated)?;
     }
     for file in document.raw_files {
-        bundle.push_raw_file(file, Origin::Raw)?;
+        bundle.push_raw_file(file, Origin::Raw, read_raw)?;
     }
     for (name, nested) in document.nested {
         for entry in nested.objects {
@@ -91,7 +91,7 @@ pub(super) fn parse(json: &[u8]) -> Result<Bundle> {
         }
         for file in nested.raw_files {
             let unit = Some(name.clone());
-            bundle.push_raw_file(RawFile { unit, ..file }, Origin::Nested)?;
+            bundle.push_raw_file(RawFile { unit, ..file }, Origin::Nested, read_raw)?;
         }
     }
     for entry in document.prerequisites {
@@ -145,9 +145,9 @@ impl Bundle {
         Ok(())
     }
 
-    fn push_raw_file(&mut self, raw: RawFile, origin: Origin) -> Result<()> {
+    fn push_raw_file(&mut self, raw: RawFile, origin: Origin, read: Reader) -> Result<()> {
         let file = source_file(&raw.name, raw.text);
-        let parsed = crate::substitute::read(&file.name, file.text.as_bytes())?;
+        let parsed = read(&file.name, file.text.as_bytes())?;
         self.warnings.extend(parsed.warnings);
         if parsed
             .documents

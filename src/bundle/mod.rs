@@ -18,7 +18,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::manifest::Parsed;
+use crate::manifest::{Document, Input, Parsed};
 
 /// A configuration, opened.
 #[derive(Clone, Debug, Default)]
@@ -35,43 +35,44 @@ pub struct Bundle {
     pub warnings: Vec<String>,
 }
 
+/// Reads the objects of a raw file, given its name and content.
+pub(crate) type Reader = fn(&str, &[u8]) -> Result<Parsed>;
+
 impl Bundle {
-    /// Opens a bundle's JSON.
-    pub fn parse(json: &[u8]) -> Result<Self> {
-        format::parse(json)
+    pub(crate) fn parse(json: &[u8], read_raw: Reader) -> Result<Self> {
+        format::parse(json, read_raw)
     }
 
-    /// Opens a bundle's JSON and makes it ready for a verb.
-    pub fn open(json: &[u8]) -> Result<Self> {
-        let mut bundle = Self::parse(json)?;
-        crate::substitute::at_build(&mut bundle)?;
-        distinct::check(&bundle.items)?;
-        crate::secret::admit(&bundle.items)?;
-        Ok(bundle)
-    }
-
-    /// Plain manifests, ready for a verb.
-    pub fn of_manifests(parsed: Parsed) -> Result<Self> {
-        let items = parsed.documents.into_iter().map(|document| {
-            Item::new(
-                document.object,
-                vec![format!("{}:{}", document.file, document.line)],
-            )
+    /// Adds the objects of a file that did not come through the modules.
+    pub(crate) fn push_manifests(&mut self, input: Input, parsed: Parsed) {
+        let is_encrypted = |document: &Document| document.object.is_encrypted();
+        let text = parsed
+            .documents
+            .iter()
+            .any(is_encrypted)
+            .then_some(input.bytes);
+        let text = text.and_then(|bytes| String::from_utf8(bytes).ok());
+        let file = text.map(|text| {
+            Arc::new(SourceFile {
+                name: input.name,
+                text,
+            })
         });
-        let bundle = Self {
-            warnings: parsed.warnings,
-            ..Self::of_items(items.collect())
-        };
-        distinct::check(&bundle.items)?;
-        crate::secret::admit(&bundle.items)?;
-        Ok(bundle)
+        for (index, document) in parsed.documents.into_iter().enumerate() {
+            let place = format!("{}:{}", document.file, document.line);
+            self.items.push(Item {
+                original: file
+                    .clone()
+                    .filter(|_| is_encrypted(&document))
+                    .map(|file| (file, index)),
+                ..Item::new(document.object, vec![place])
+            });
+        }
+        self.encrypted_files.extend(file);
+        self.warnings.extend(parsed.warnings);
     }
 
-    /// A bundle of plain manifests, with the default settings.
-    pub fn of_items(items: Vec<Item>) -> Self {
-        Self {
-            items,
-            ..Self::default()
-        }
+    pub(crate) fn refuse_duplicates(&self) -> Result<()> {
+        distinct::check(&self.items)
     }
 }

@@ -14,7 +14,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::bundle::Bundle;
-use crate::manifest;
+use crate::{manifest, open};
 use nix::Nix;
 use target::Target;
 
@@ -74,7 +74,7 @@ impl Source {
             Some(path) => {
                 let json = std::fs::read(path)
                     .with_context(|| format!("cannot read {}", path.display()))?;
-                Bundle::open(&json).with_context(|| format!("{}", path.display()))?
+                open::bundle(&json).with_context(|| format!("{}", path.display()))?
             }
             None => self.evaluate(needs)?,
         };
@@ -91,7 +91,7 @@ impl Source {
                 "--manifests takes the place of a configuration\n  Leave out --file, --flake, --attr and --bundle."
             );
         }
-        Bundle::of_manifests(manifest::read_paths(paths)?).map(|bundle| self.tell_warnings(bundle))
+        open::manifests(paths).map(|bundle| self.tell_warnings(bundle))
     }
 
     /// The selected value. A whole configuration is given as its bundle.
@@ -129,7 +129,7 @@ impl Source {
         let (to_build, json) = answer.split_at(line_end);
         let to_build: Vec<String> =
             serde_json::from_slice(to_build).context("cannot read what Nix gave")?;
-        let bundle = Bundle::open(json)?;
+        let bundle = open::bundle(json)?;
         if !to_build.is_empty() {
             self.nix().build(&to_build)?;
         }

@@ -24,7 +24,7 @@ fn load(mut post_build: Value, entries: Value) -> anyhow::Result<Bundle> {
     }
     let settings = json!({ "units": { "apps": { "postBuild": post_build } } });
     let json = json!({ "formatVersion": 1, "settings": settings, "objects": objects });
-    let mut bundle = Bundle::parse(json.to_string().as_bytes())?;
+    let mut bundle = ekn::open::unsubstituted(json.to_string().as_bytes())?;
     at_build(&mut bundle)?;
     Ok(bundle)
 }

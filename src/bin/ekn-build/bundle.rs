@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use ekn::bundle::Bundle;
 use ekn::manifest;
 
 use crate::output::{self, Output};
@@ -21,7 +20,7 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self) -> Result<ExitCode> {
         for input in manifest::inputs(self.path.as_slice())? {
-            for warning in Bundle::open(&input.bytes)?.warnings {
+            for warning in ekn::open::bundle(&input.bytes)?.warnings {
                 output::warn(&warning);
             }
             self.output.write(&input.bytes)?;

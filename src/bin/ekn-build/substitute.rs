@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use ekn::bundle::Bundle;
 use ekn::manifest::{self, Document, Object};
 use ekn::substitute::{self, Kustomization, Rules};
 use serde_json::{Value, json};
@@ -141,7 +140,7 @@ fn warned(parsed: manifest::Parsed) -> Vec<Document> {
 /// configuration is `{ error; }`, for Nix shows only the last lines of a failed build.
 fn for_modules(path: &Path) -> Result<Value> {
     let json = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-    let mut bundle = Bundle::parse(&json)?;
+    let mut bundle = ekn::open::unsubstituted(&json)?;
     let before: Vec<Object> = bundle.items.iter().map(|i| i.object.clone()).collect();
     let outcome = substitute::at_build(&mut bundle)
         .and_then(|()| substitute::for_branch(&bundle.settings, &mut bundle.items));

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
-use ekn::bundle::{Bundle, Item};
+use ekn::bundle::Item;
 use ekn::manifest;
 use ekn::tree::{self, Tree};
 
@@ -46,7 +46,7 @@ impl Args {
         let [input] = &manifest::inputs(&self.paths)?[..] else {
             bail!("give one bundle, or --plain for manifests");
         };
-        let bundle = Bundle::open(&input.bytes)
+        let bundle = ekn::open::bundle(&input.bytes)
             .with_context(|| format!("in the bundle {} (manifests need --plain)", input.name))?;
         bundle.warnings.iter().for_each(|text| output::warn(text));
         let layout = tree::branch(bundle)?;

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use ekn::evaluate::Source;
 
+use crate::cluster::Format;
 use crate::console;
 
 #[derive(clap::Args)]
@@ -18,15 +19,15 @@ pub(crate) struct Args {
     field: Option<String>,
 
     /// The form of the result
-    #[arg(long, value_name = "FORMAT", default_value = "text", value_parser = ["text", "json"])]
-    output: String,
+    #[arg(short, long, value_name = "FORMAT", default_value = "text")]
+    output: Format,
 }
 
 impl Args {
     pub(crate) fn run(self, source: &Source) -> Result<ExitCode> {
         let field = self.field.unwrap_or_default();
         let explanation = ekn::explain::explain(source, &self.object, &field)?;
-        if self.output == "json" {
+        if self.output == Format::Json {
             console::json(&explanation)?;
         } else {
             console::out(&explanation.to_string())?;

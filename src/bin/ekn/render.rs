@@ -66,8 +66,8 @@ impl Args {
                 item.apply_stamp();
             }
             // An encrypted file's MAC covers the order of its values.
-            let is_from_encrypted_file = item.object.is_encrypted() && !self.manifests.is_empty();
-            if item.origin != Origin::Raw && !is_from_encrypted_file {
+            if item.origin != Origin::Raw && (item.original.is_none() || self.manifests.is_empty())
+            {
                 item.object.sort_keys();
             }
         }
