@@ -21,8 +21,12 @@ pub struct Input {
 
 /// The objects of all [`inputs`], in order.
 pub fn read_paths(paths: &[PathBuf]) -> Result<Parsed> {
+    read_inputs(&inputs(paths)?)
+}
+
+pub fn read_inputs(inputs: &[Input]) -> Result<Parsed> {
     let mut all = Parsed::default();
-    for input in inputs(paths)? {
+    for input in inputs {
         all.append(input.read(None)?);
     }
     Ok(all)

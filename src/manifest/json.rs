@@ -21,21 +21,48 @@ pub fn from_json<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T> {
     Ok(value)
 }
 
-fn depth(json: &[u8]) -> usize {
-    let (mut open, mut deepest, mut at) = (0_usize, 0, 0);
-    while let Some(byte) = json.get(at) {
-        at += 1;
-        match byte {
-            b'[' | b'{' => {
-                open += 1;
-                deepest = deepest.max(open);
+/// Each bracket and comma outside strings, with its offset and how many brackets are open after it.
+fn structure(json: &[u8]) -> impl Iterator<Item = (u8, usize, usize)> {
+    let (mut open, mut at) = (0_usize, 0);
+    std::iter::from_fn(move || {
+        loop {
+            let byte = *json.get(at)?;
+            at += 1;
+            match byte {
+                b'[' | b'{' => open += 1,
+                b']' | b'}' => open = open.saturating_sub(1),
+                b',' => {}
+                b'"' => {
+                    at = end_of_string(json, at);
+                    continue;
+                }
+                _ => continue,
             }
-            b']' | b'}' => open = open.saturating_sub(1),
-            b'"' => at = end_of_string(json, at),
-            _ => {}
+            return Some((byte, at - 1, open));
         }
-    }
-    deepest
+    })
+}
+
+fn depth(json: &[u8]) -> usize {
+    structure(json)
+        .map(|(_, _, open)| open)
+        .max()
+        .unwrap_or_default()
+}
+
+/// The text between the commas of an array. The whole is valid JSON if each of them is.
+pub(super) fn items_of_array(json: &[u8]) -> Option<Vec<&[u8]>> {
+    let inside = json
+        .trim_ascii_end()
+        .strip_prefix(b"[")?
+        .strip_suffix(b"]")?;
+    let commas = structure(inside).filter(|&(byte, _, open)| byte == b',' && open == 0);
+    let mut start = 0;
+    let ends = commas.map(|(_, at, _)| at).chain([inside.len()]);
+    Some(
+        ends.map(|end| &inside[std::mem::replace(&mut start, end + 1)..end])
+            .collect(),
+    )
 }
 
 fn end_of_string(json: &[u8], mut at: usize) -> usize {

@@ -8,20 +8,21 @@ mod input;
 mod json;
 mod object;
 mod order;
+mod parallel;
 mod read;
 mod scalar;
 mod write;
 
 pub use field::{FieldPath, Segment};
 pub use for_modules::Imported;
-pub use input::{Input, inputs, read_paths};
+pub use input::{Input, inputs, read_inputs, read_paths};
 pub use json::{from_json, to_request_json};
 pub use object::{Identity, Object};
 pub use read::{Document, Hook, Parsed, Scalar, read, read_values, read_with};
 pub(crate) use read::{Origin, read_as};
 pub(crate) use scalar::exponent_form;
 pub use scalar::resolve_plain;
-pub use write::{to_list, to_stream, to_yaml};
+pub use write::{json_to_stream, to_list, to_stream, to_yaml};
 
 /// How many maps and lists may stand inside one another.
 pub const MAX_DEPTH: usize = 256;

@@ -172,3 +172,48 @@ fn any_text_is_either_refused_with_a_place_or_survives_being_written() {
     }
     assert!((1000..9000).contains(&accepted), "both outcomes are tried");
 }
+
+/// Whether the shortcut took `json`; if so, it must agree with the reader.
+#[track_caller]
+fn shortcut_takes(json: &str) -> bool {
+    let Some(parts) = manifest::json_to_stream(json.as_bytes()) else {
+        return false;
+    };
+    let parsed = manifest::read("json", json.as_bytes()).unwrap();
+    assert_eq!(parsed.warnings, [""; 0]);
+    assert_eq!(
+        parts.concat(),
+        manifest::to_stream(parsed.documents.iter().map(|document| &document.object))
+    );
+    true
+}
+
+#[test]
+fn json_written_directly_equals_json_read_and_then_written() {
+    let objects = objects(600);
+    let arrays = objects
+        .chunks(3)
+        .map(|some| serde_json::to_string_pretty(some).unwrap());
+    assert!(arrays.filter(|json| shortcut_takes(json)).count() > 100);
+}
+
+#[test]
+fn json_that_the_reader_would_change_or_refuse_is_not_written_directly() {
+    let array = |rest: &str| format!(r#"[{{"apiVersion": "v1", "kind": {rest}}}]"#);
+    assert!(shortcut_takes(&array(r#""A", "a": [0.5, {"kind": 1}]"#)));
+    for rest in [
+        r#""List", "items": []"#,
+        r#""""#,
+        "1",
+        r#"["A"]"#,
+        r#""A", "a": {"b": 1, "\u0062": 2}"#,
+        r#""A", "a": 1.0"#,
+        r#""A", "a": 9223372036854775808"#,
+        r#""A", "metadata": {"namespace": ""}"#,
+        r#""A"}, {"#,
+        r#""A"}, null, {"#,
+        r#""A"}] [{"#,
+    ] {
+        assert!(!shortcut_takes(&array(rest)), "{rest}");
+    }
+}

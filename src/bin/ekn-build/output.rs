@@ -21,6 +21,14 @@ impl Output {
             None => stdout(content),
         }
     }
+
+    /// As `write` of the parts joined, without holding all of that for stdout.
+    pub(crate) fn write_parts(&self, parts: &[String]) -> Result<()> {
+        match &self.output {
+            Some(_) => self.write(parts.concat().as_bytes()),
+            None => parts.iter().try_for_each(|part| stdout(part.as_bytes())),
+        }
+    }
 }
 
 pub(crate) fn stdout(content: &[u8]) -> Result<()> {

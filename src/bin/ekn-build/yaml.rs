@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use ekn::manifest::{self, Object};
+use ekn::manifest::{self, Input, Object};
 use serde_json::Value;
 
 use crate::output::{self, Output};
@@ -29,17 +29,23 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self) -> Result<ExitCode> {
-        let yaml = if self.values {
-            self.documents()?
-        } else {
-            self.objects()?
+        let inputs = manifest::inputs(&self.paths)?;
+        let direct = match &inputs[..] {
+            [only] if !(self.values || self.sort_keys || self.list) => {
+                manifest::json_to_stream(&only.bytes)
+            }
+            _ => None,
         };
-        self.output.write(yaml.as_bytes())?;
+        match direct {
+            Some(parts) => self.output.write_parts(&parts)?,
+            None if self.values => self.output.write(documents(&inputs)?.as_bytes())?,
+            None => self.output.write(self.objects(&inputs)?.as_bytes())?,
+        }
         Ok(ExitCode::SUCCESS)
     }
 
-    fn objects(&self) -> Result<String> {
-        let parsed = manifest::read_paths(&self.paths)?;
+    fn objects(&self, inputs: &[Input]) -> Result<String> {
+        let parsed = manifest::read_inputs(inputs)?;
         parsed
             .warnings
             .iter()
@@ -62,21 +68,21 @@ impl Args {
         std::mem::forget(objects);
         Ok(yaml)
     }
+}
 
-    fn documents(&self) -> Result<String> {
-        let mut documents = Vec::new();
-        for input in manifest::inputs(&self.paths)? {
-            for value in manifest::read_values(&input.name, &input.bytes)? {
-                match value {
-                    Value::Array(items) => documents.extend(items),
-                    value => documents.push(value),
-                }
+fn documents(inputs: &[Input]) -> Result<String> {
+    let mut documents = Vec::new();
+    for input in inputs {
+        for value in manifest::read_values(&input.name, &input.bytes)? {
+            match value {
+                Value::Array(items) => documents.extend(items),
+                value => documents.push(value),
             }
         }
-        Ok(documents
-            .iter()
-            .map(manifest::to_yaml)
-            .collect::<Vec<_>>()
-            .join("---\n"))
     }
+    Ok(documents
+        .iter()
+        .map(manifest::to_yaml)
+        .collect::<Vec<_>>()
+        .join("---\n"))
 }

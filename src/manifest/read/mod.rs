@@ -9,7 +9,6 @@ mod hints;
 mod json;
 mod mend;
 mod objects;
-mod parallel;
 mod sections;
 mod tree;
 mod yaml;
@@ -19,7 +18,7 @@ use std::fmt;
 use anyhow::{Result, anyhow, ensure};
 use serde_json::Value;
 
-use super::{MAX_BYTES, MAX_DEPTH, Object};
+use super::{MAX_BYTES, MAX_DEPTH, Object, parallel};
 use aliases::Budget;
 use sections::Section;
 use tree::Root;

@@ -24,6 +24,9 @@ fn all_printable(text: &str, also: impl Fn(char) -> bool) -> bool {
 
 /// Writes `text` on one line: bare if that is safe, else in the quotes that need fewer escapes.
 pub(super) fn inline(out: &mut String, text: &str) {
+    if is_word(text) {
+        return out.push_str(text);
+    }
     let printable = all_printable(text, |_| false);
     if printable && can_be_plain(text) {
         out.push_str(text);
@@ -34,6 +37,11 @@ pub(super) fn inline(out: &mut String, text: &str) {
     } else {
         double_quoted(out, text);
     }
+}
+
+/// Nearly every key, and many values, need no closer look.
+fn is_word(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_alphabetic()) && !text.is_empty() && !is_keyword(text)
 }
 
 fn double_quoted(out: &mut String, text: &str) {
