@@ -51,32 +51,27 @@ fn depth(json: &[u8]) -> usize {
 }
 
 /// The text between the commas of an array. The whole is valid JSON if each of them is.
-pub(super) fn items_of_array(json: &[u8]) -> Option<Vec<&[u8]>> {
-    let inside = json
-        .trim_ascii_end()
-        .strip_prefix(b"[")?
-        .strip_suffix(b"]")?;
+pub(super) fn items_of_array(json: &[u8]) -> Option<impl Iterator<Item = &[u8]>> {
+    let line = json.strip_suffix(b"\n").unwrap_or(json);
+    let inside = line.strip_prefix(b"[")?.strip_suffix(b"]")?;
     let commas = structure(inside).filter(|&(byte, _, open)| byte == b',' && open == 0);
     let mut start = 0;
     let ends = commas.map(|(_, at, _)| at).chain([inside.len()]);
-    Some(
-        ends.map(|end| &inside[std::mem::replace(&mut start, end + 1)..end])
-            .collect(),
-    )
+    Some(ends.map(move |end| &inside[std::mem::replace(&mut start, end + 1)..end]))
 }
 
-fn end_of_string(json: &[u8], mut at: usize) -> usize {
-    while let Some(offset) = json
-        .get(at..)
-        .and_then(|rest| memchr::memchr2(b'"', b'\\', rest))
-    {
-        at += offset + 1;
-        if json[at - 1] == b'"' {
-            return at;
-        }
-        at += 1;
-    }
-    json.len()
+fn end_of_string(json: &[u8], start: usize) -> usize {
+    let text = &json[start..];
+    let backslashes_before = |quote: usize| {
+        text[..quote]
+            .iter()
+            .rev()
+            .take_while(|byte| **byte == b'\\')
+            .count()
+    };
+    memchr::memchr_iter(b'"', text)
+        .find(|&quote| backslashes_before(quote).is_multiple_of(2))
+        .map_or(json.len(), |quote| start + quote + 1)
 }
 
 /// The body of a server-side apply. The server gives it to a YAML parser, which refuses or alters

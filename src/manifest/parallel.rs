@@ -1,17 +1,20 @@
 //! Working through a list on several cores, with the results in the list's order.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::Mutex;
 use std::thread;
 
 /// Past this, allocation and not parsing sets the pace.
 const MAX_THREADS: usize = 8;
 
-pub(super) fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    let next = AtomicUsize::new(0);
+pub(super) fn map<T, R: Send>(
+    items: impl Iterator<Item = T> + Send,
+    work: impl Fn(T) -> R + Sync,
+) -> Vec<R> {
+    let queue = Mutex::new(items.enumerate());
     let worker = || {
         let claim = || {
-            let index = next.fetch_add(1, Ordering::Relaxed);
-            Some((index, work(items.get(index)?)))
+            let (index, item) = queue.lock().ok()?.next()?;
+            Some((index, work(item)))
         };
         std::iter::from_fn(claim).collect::<Vec<_>>()
     };
@@ -19,9 +22,7 @@ pub(super) fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) 
     let mut results = thread::scope(|scope| {
         // If no thread can be had, this one does it all.
         let spawn = |_| thread::Builder::new().spawn_scoped(scope, worker).ok();
-        let others: Vec<_> = (1..cores.min(MAX_THREADS).min(items.len()))
-            .filter_map(spawn)
-            .collect();
+        let others: Vec<_> = (1..cores.min(MAX_THREADS)).filter_map(spawn).collect();
         let mut results = worker();
         for other in others {
             results.extend(

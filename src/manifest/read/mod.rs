@@ -100,7 +100,7 @@ fn roots(name: &str, bytes: &[u8], hook: Option<Hook<'_>>) -> Result<Vec<Root>> 
     // Aliases draw on one budget in document order, so sections that have any are left for the loop.
     let without_aliases = |section: &Section<'_>| parse(*section, hook, &mut Budget::empty()).ok();
     let mut early = match sections.len() > 1 && text.len() > WORTH_THREADS {
-        true => parallel::map(&sections, without_aliases),
+        true => parallel::map(sections.iter(), without_aliases),
         false => Vec::new(),
     }
     .into_iter();

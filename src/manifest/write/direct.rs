@@ -3,8 +3,6 @@
 //! It gives up wherever the reader would change, report or refuse anything, so the reader's rules
 //! stay the only rules.
 
-use std::hash::{DefaultHasher, Hasher};
-
 use serde::de::DeserializeSeed;
 
 use super::layout::{Event, Writer};
@@ -13,9 +11,7 @@ use crate::manifest::{json, parallel};
 /// The parts of what `to_stream` would give for the objects of `bytes`, if those are all ordinary.
 pub fn json_to_stream(bytes: &[u8]) -> Option<Vec<String>> {
     let items = json::items_of_array(bytes)?;
-    parallel::map(&items, |item| document(item))
-        .into_iter()
-        .collect()
+    parallel::map(items, document).into_iter().collect()
 }
 
 fn document(json: &[u8]) -> Option<String> {
@@ -58,9 +54,9 @@ impl Check {
     fn see(&mut self, event: Event<'_>) {
         match (std::mem::take(&mut self.field), event) {
             (_, Event::Key(key)) => {
-                let mut hasher = DefaultHasher::new();
-                hasher.write(key.as_bytes());
-                self.keys.push(hasher.finish());
+                // Two keys with one hash only cost the shortcut, so the cheapest hash will do.
+                let mix = |hash: u64, byte| hash.wrapping_mul(257).wrapping_add(u64::from(byte));
+                self.keys.push(key.bytes().fold(1, mix));
                 self.field = match (self.starts.len(), key) {
                     (1, "kind" | "apiVersion") => Field::Type,
                     (2, "namespace") => Field::Namespace,

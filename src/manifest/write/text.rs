@@ -126,7 +126,10 @@ pub(super) fn block(out: &mut String, text: &str, indent: usize) {
         Some(body) if body.ends_with('\n') => "+\n",
         Some(_) => "\n",
     });
-    for line in body.unwrap_or(text).split('\n') {
+    let body = body.unwrap_or(text);
+    let mut start = 0;
+    for end in memchr::memchr_iter(b'\n', body.as_bytes()).chain([body.len()]) {
+        let line = &body[std::mem::replace(&mut start, end + 1)..end];
         if !line.is_empty() {
             pad(out, indent);
             out.push_str(line);
