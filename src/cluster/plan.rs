@@ -112,9 +112,12 @@ impl<'a> Scopes<'a> {
     }
 }
 
+/// A priority, and whether the barrier follows the other one of that priority.
+pub(super) type Rank = (i64, bool);
+
 /// The barrier of a kind. A custom kind may share its name, and so its priority, with a built-in
 /// one that comes before CRDs; it must still follow its own CRD.
-pub(super) fn rank(settings: &Settings, kind: &str, with_its_crd: bool) -> (i64, bool) {
+pub(super) fn rank(settings: &Settings, kind: &str, with_its_crd: bool) -> Rank {
     let (own, of_crds) = (settings.priority(kind), settings.priority(crd::KIND));
     match with_its_crd && own <= of_crds {
         true => (of_crds, true),
@@ -127,7 +130,7 @@ impl Plan {
     pub(super) fn new(settings: &Settings, groups: Vec<Vec<Item>>, discovery: &Discovery) -> Self {
         let scopes = Scopes::new(discovery, groups.iter().flatten());
         let mut plan = Self::default();
-        let mut placed: Vec<((usize, (i64, bool)), Desired)> = Vec::new();
+        let mut placed: Vec<((usize, Rank), Desired)> = Vec::new();
         // Each identity's place, and the last group that declared it.
         let mut seen: HashMap<Identity, (usize, usize)> = HashMap::new();
         for (group, items) in groups.into_iter().enumerate() {

@@ -59,8 +59,9 @@ pub(super) async fn until_ready(cluster: &Cluster, plan: &Plan) -> Vec<Failure> 
     }
     if failures.is_empty() {
         let seconds = cluster.timeout.as_secs();
-        let late =
-            |(d, _, reason): &(_, _, String)| failure(*d, &format!("after {seconds} s, {reason}"));
+        let late = |(d, _, reason): &(&Desired, _, String)| {
+            failure(d, &format!("after {seconds} s, {reason}"))
+        };
         failures.extend(pending.iter().map(late));
     }
     failures

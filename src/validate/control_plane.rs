@@ -214,6 +214,7 @@ impl Drop for ControlPlane {
         if child.wait().is_ok_and(|status| !status.success()) {
             // It was killed, so its work falls to us.
             let _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
+            let _ = self.listen(Duration::ZERO);
             if let Some(folder) = self.folder.as_ref().filter(|_| !self.servers.debug) {
                 let _ = fs::remove_dir_all(folder);
             }

@@ -23,7 +23,7 @@ const BUILT_IN_FINALIZERS: &[&str] = &[
 fn ranks<'a>(
     settings: &'a Settings,
     deletions: &[Deletion],
-) -> impl Fn(&Deletion) -> (i64, bool) + use<'a> {
+) -> impl Fn(&Deletion) -> plan::Rank + use<'a> {
     let crds = deletions
         .iter()
         .map(|d| &d.candidate.object)

@@ -7,6 +7,9 @@ use crate::cluster::report::Fault;
 /// A longer value is a dump of a Go struct, which helps nobody.
 const LONGEST_QUOTED_VALUE: usize = 120;
 
+/// A custom resource's rule gives the field's type in place of its value.
+const NO_VALUE: &[&str] = &["null", "\"object\"", "\"array\""];
+
 /// The text of a header such as `299 - "say \"no\""`.
 pub(in crate::cluster) fn warning(header: &str) -> String {
     let quoted = header.find('"').map(|start| &header[start..]);
@@ -50,10 +53,12 @@ pub(super) fn schema_faults(message: &str) -> Option<Vec<Fault>> {
     }
     let rest = message.strip_prefix("failed to create typed patch object")?;
     let list = rest.split_once("): ").map_or(rest, |(_, list)| list);
-    let lines: Vec<&str> = match list.strip_prefix("errors:\n  ") {
+    let mut lines: Vec<&str> = match list.strip_prefix("errors:\n  ") {
         Some(several) => several.split("\n  ").collect(),
         None => vec![list],
     };
+    // They come in the order of a Go map.
+    lines.sort_unstable();
     Some(lines.into_iter().map(schema_fault).collect())
 }
 
@@ -91,7 +96,7 @@ pub(super) fn field_fault(field: &str, message: &str) -> Fault {
     let text = if let Some(detail) = message.strip_prefix("Required value") {
         format!("required{detail}")
     } else if let Some((value, detail)) = split_value(message) {
-        if value.len() <= LONGEST_QUOTED_VALUE && value != "null" {
+        if value.len() <= LONGEST_QUOTED_VALUE && !NO_VALUE.contains(&value) {
             format!("{detail} (got {value})")
         } else {
             detail.to_owned()
