@@ -8,7 +8,7 @@ use super::handle::Cluster;
 use super::plan::{Plan, Selection};
 use super::prune::{self, Declared, Scope};
 use super::report::{self, Change, Event, Outcome, Report};
-use super::{labels, wait};
+use super::{crd, labels, wait};
 use crate::bundle::Bundle;
 use crate::resolve;
 
@@ -159,6 +159,16 @@ impl<'a> Kubeapply<'a> {
         report: &mut Report,
     ) {
         let settings = &self.bundle.settings;
+        // An applied CRD may have withdrawn the version in which its kind would be listed.
+        let is_redefinition =
+            |c: &Change| c.subject.kind == crd::KIND && c.outcome == Outcome::Changed;
+        if report.changes.iter().any(is_redefinition)
+            && let Err(refusal) = cluster.rediscover().await
+        {
+            report
+                .incomplete
+                .push(format!("the changed CRDs: {refusal}"));
+        }
         let declared = Declared::new(self.bundle, &self.selection, plan, &cluster.discovery());
         let request = prune::Request {
             settings,
@@ -169,7 +179,7 @@ impl<'a> Kubeapply<'a> {
             skip_crds: self.skips_crds(),
         };
         let pruning = prune::plan(cluster, &request).await;
-        report.incomplete = Vec::from_iter(pruning.incomplete);
+        report.incomplete.extend(pruning.incomplete);
         let planned: Vec<&Change> = pruning.deletions.iter().map(|d| &d.change).collect();
         if self.options.dry_run || planned.is_empty() {
             let start = report.changes.len();

@@ -65,7 +65,7 @@ impl ControlPlane {
             .and_then(|listener| listener.local_addr())
             .context("cannot listen on 127.0.0.1; the loopback interface must be up")?
             .port();
-        let (supervisor, notices) = spawn_supervisor(ekn, servers.debug)?;
+        let (supervisor, notices) = spawn_supervisor(ekn, &servers)?;
         let plane = Self {
             ekn: ekn.to_owned(),
             servers,
@@ -139,8 +139,12 @@ impl ControlPlane {
                 reply.body_mut().read_to_vec().is_ok() && reply.status().is_success()
             })
         };
-        // No readiness check covers the built-in Namespaces, and this one is made last.
-        let paths = [&format!("/readyz{query}"), "/api/v1/namespaces/default"];
+        // No readiness check covers the built-in Namespaces, of which these two are made last.
+        let paths = [
+            &format!("/readyz{query}"),
+            "/api/v1/namespaces/default",
+            "/api/v1/namespaces/kube-node-lease",
+        ];
         let deadline = Instant::now() + START_LIMIT;
         while Instant::now() < deadline {
             let url = |path| format!("{}{path}", self.url);
@@ -226,7 +230,8 @@ fn supervisors() -> MutexGuard<'static, Vec<Child>> {
     SUPERVISORS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn spawn_supervisor(ekn: &Path, debug: bool) -> Result<(u32, Receiver<Notice>)> {
+fn spawn_supervisor(ekn: &Path, servers: &Servers) -> Result<(u32, Receiver<Notice>)> {
+    let debug = servers.debug;
     let inherited = (INHERITED.iter()).filter_map(|name| Some((name, env::var_os(name)?)));
     let mut all = supervisors();
     let mut child = Command::new(ekn)
@@ -234,6 +239,7 @@ fn spawn_supervisor(ekn: &Path, debug: bool) -> Result<(u32, Receiver<Notice>)> 
         .args(debug.then_some("--debug"))
         .env_clear()
         .envs(inherited)
+        .envs(servers.variables.iter().copied())
         // Out of reach of whatever signals our own group.
         .process_group(0)
         .stdin(Stdio::piped())

@@ -25,12 +25,6 @@ use crate::cluster::{self, Access, Cluster, Connection, Observer};
 use crate::manifest::Object;
 use passes::Passes;
 
-const FLAGS: &[&str] = &[
-    // Webhooks have no backend here. Policies take effect a second or so after they are stored, so
-    // their verdicts would vary from run to run.
-    "--disable-admission-plugins=MutatingAdmissionWebhook,ValidatingAdmissionWebhook,ValidatingAdmissionPolicy",
-];
-
 /// Enough to keep the server busy on every core.
 const CONCURRENCY: usize = 16;
 
@@ -54,14 +48,14 @@ impl Validator {
     /// Starts the servers on PATH, so that they boot while the configuration is evaluated. They are
     /// replaced if it asks for others.
     pub fn with_head_start() -> Self {
-        let servers = Servers::new(&Validation::default(), FLAGS);
+        let servers = Servers::for_validation(&Validation::default());
         let early = servers.and_then(start).ok();
         Self { early }
     }
 
     /// Objects that the server rejects are in the report. An error means that it could not judge.
     pub fn run(self, bundle: &Bundle, scope: &Scope, observer: Observer) -> Result<Report> {
-        let servers = Servers::new(&bundle.settings.validation, FLAGS)?;
+        let servers = Servers::for_validation(&bundle.settings.validation)?;
         let mut plane = match self.early.filter(|early| early.servers.same_as(&servers)) {
             Some(early) => early,
             None => start(servers)?,
@@ -109,7 +103,10 @@ async fn prove(
     // The real cluster has these objects, so it has their namespaces.
     let homes = (passes.prerequisites.iter()).filter_map(|item| item.object.namespace());
     make_namespaces(&cluster, homes.collect()).await;
-    let plan = cluster.plan(&Settings::default(), vec![passes.prerequisites]);
+    // Someone else's, so that a declared object adds to one and does not replace it.
+    let mut theirs = Settings::default();
+    theirs.deployment.field_manager = "prerequisites".to_owned();
+    let plan = cluster.plan(&theirs, vec![passes.prerequisites]);
     let mut applied = apply::run(&cluster, settings, &plan, &PROVE).await;
     applied.failures.extend(plan.refused);
     report.refuse_prerequisites(applied.failures)?;

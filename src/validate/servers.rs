@@ -46,6 +46,19 @@ const APISERVER_ARGS: &[&str] = &[
     "--disable-admission-plugins=ServiceAccount",
 ];
 
+/// What sets a validation's kube-apiserver apart from a real cluster's.
+const VALIDATION_ARGS: &[&str] = &[
+    // Webhooks have no backend here. Policies take effect a second or so after they are stored, so
+    // their verdicts would vary from run to run.
+    "--disable-admission-plugins=MutatingAdmissionWebhook,ValidatingAdmissionWebhook,ValidatingAdmissionPolicy",
+    // Each costs time on every write, for the sake of clients that this server never has.
+    "--watch-cache=false",
+    "--enable-priority-and-fairness=false",
+];
+
+/// The servers live for seconds, and would spend a quarter of them collecting garbage.
+const VALIDATION_VARIABLES: &[(&str, &str)] = &[("GOGC", "400"), ("GOMEMLIMIT", "1536MiB")];
+
 /// All that decides how a control plane starts.
 #[derive(Clone, Debug)]
 pub struct Servers {
@@ -55,6 +68,7 @@ pub struct Servers {
     pub(super) debug: bool,
     /// Further arguments of kube-apiserver.
     flags: Vec<String>,
+    pub(super) variables: &'static [(&'static str, &'static str)],
 }
 
 impl Servers {
@@ -71,6 +85,14 @@ impl Servers {
             service_subnet: subnet.unwrap_or(SERVICE_SUBNET).to_owned(),
             debug: settings.debug,
             flags: flags.iter().map(|&flag| flag.to_owned()).collect(),
+            variables: &[],
+        })
+    }
+
+    pub(super) fn for_validation(settings: &Validation) -> Result<Self> {
+        Ok(Self {
+            variables: VALIDATION_VARIABLES,
+            ..Self::new(settings, VALIDATION_ARGS)?
         })
     }
 

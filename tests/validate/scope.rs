@@ -102,6 +102,24 @@ fn a_faulty_prerequisite_is_reported_as_such() {
 }
 
 #[test]
+fn an_object_may_only_add_to_a_prerequisite() {
+    needs!("etcd", "kube-apiserver");
+    let service = |spec| {
+        let metadata = json!({ "name": "dns", "namespace": "kube-system" });
+        json!([{ "object": { "apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": spec } }])
+    };
+    let bundle = json!({
+        "formatVersion": 1,
+        "prerequisites": service(json!({ "ports": [{ "port": 53 }] })),
+        "objects": service(json!({ "sessionAffinity": "ClientIP" })),
+    });
+    assert_eq!(
+        validate(&Project::new(), &bundle, "").ok().json()["accepted"],
+        1
+    );
+}
+
+#[test]
 fn an_unknown_target_is_refused() {
     needs!("etcd", "kube-apiserver");
     validate(&Project::new(), &bundle(), "--target boot")

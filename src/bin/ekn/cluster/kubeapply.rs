@@ -73,7 +73,7 @@ impl Args {
 
 /// Asks on a terminal. Elsewhere `--prune` is the consent.
 fn confirm(deletions: &[&Change]) -> bool {
-    if !(io::stdin().is_terminal() && io::stderr().is_terminal()) {
+    if !io::stdin().is_terminal() {
         return true;
     }
     let line = |c: &&Change| format!("  {}{}\n", c.subject, summary::takes_along(c, "\n    "));
