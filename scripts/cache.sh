@@ -36,5 +36,5 @@ install_once() {
 # quietly CMD...: shows what CMD printed only if it fails.
 quietly() {
   local output
-  output=$("$@" 2>&1) || die "$1 failed:"$'\n'"$output"
+  output=$("$@" 2>&1) || die "this failed: $*"$'\n'"$output"
 }

@@ -21,7 +21,7 @@ for program in cargo git nix etcd kube-apiserver kube-controller-manager tofu so
 done
 check kubectl version --client
 check helm version --short
-check helm3 version --short
+in_dev_shell || check helm3 version --short
 check kustomize version
 
 if in_dev_shell; then
