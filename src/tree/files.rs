@@ -27,8 +27,8 @@ impl Tree {
         (self.files.values()).map(|file| (file.path.as_str(), file.text.as_str()))
     }
 
-    /// Adds a file, and says whether it is new. Adding the very same file again is no fault.
-    pub(super) fn insert(&mut self, path: String, text: String, owner: String) -> Result<bool> {
+    /// Adds a file. Adding the very same file again is no fault.
+    pub(super) fn insert(&mut self, path: String, text: String, owner: String) -> Result<()> {
         let file = File { path, text, owner };
         let key = file.path.to_lowercase();
         if let Some(other) = self.above(&key).or_else(|| self.below(&key)) {
@@ -41,7 +41,7 @@ impl Tree {
         match self.files.entry(key) {
             Entry::Vacant(slot) => {
                 slot.insert(file);
-                Ok(true)
+                Ok(())
             }
             Entry::Occupied(slot) => match slot.get() {
                 other if other.path != file.path => Err(clash(
@@ -52,7 +52,7 @@ impl Tree {
                 other if other.text != file.text => {
                     Err(clash("one file would have two contents", other, &file))
                 }
-                _ => Ok(false),
+                _ => Ok(()),
             },
         }
     }

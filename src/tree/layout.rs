@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use anyhow::{Context, Result, bail};
 use serde_json::Value;
 
-use super::encrypted::whole_files;
+use super::encrypted::{refuse_clear_patches, whole_files};
 use super::kustomization::{KUSTOMIZATION, Kustomization};
 use super::{Tree, names};
 use crate::bundle::{Bundle, Class, Item, Origin, Settings, SopsForm, SubstituteBy};
@@ -34,6 +34,7 @@ pub fn branch(bundle: Bundle) -> Result<Layout> {
         items.into_iter().partition(|item| item.object.is_seeded());
     let mut warnings = substitute::for_branch(&settings, &mut items)?;
     refuse_bad_names(&items)?;
+    refuse_clear_patches(&items)?;
     warnings.extend(listing(
         "seeded objects are not committed, as the engine would overwrite their credentials",
         seeded.iter().map(Item::describe),
@@ -210,26 +211,23 @@ impl Writer<'_> {
         let whole = whole_files(&items);
         let mut in_whole_file = HashMap::new();
         for file in &whole {
-            for (index, stamp) in &file.members {
-                let identity = items[*index].object.identity();
-                in_whole_file.insert(identity, (file, stamp, *index));
-            }
+            in_whole_file.extend(
+                file.members
+                    .iter()
+                    .map(|(index, stamp)| (*index, (file, stamp))),
+            );
         }
         let mut kustomization = Kustomization::default();
         for (index, stem) in stems(&items).into_iter().enumerate() {
             let item = &items[index];
-            let member = (!whole.is_empty()).then(|| in_whole_file.get(&item.object.identity()));
-            let (stem, extension, text) = match member.flatten() {
-                Some(&(file, stamp, member)) if member == index => {
+            let (stem, extension, text) = match in_whole_file.get(&index) {
+                Some((file, stamp)) => {
                     kustomization.patch(&item.object, stamp);
+                    if file.members[0].0 != index {
+                        continue;
+                    }
                     (file.stem.clone(), file.extension, file.source.text.clone())
                 }
-                Some(&(.., member)) if items[member].object == item.object => continue,
-                Some(&(.., member)) => bail!(
-                    "one folder would hold one object twice\n\n  {}\n\n  {}\n\n  Remove one of them, or give its unit another `path`.",
-                    items[member].describe(),
-                    item.describe()
-                ),
                 None => {
                     if item.object.is_encrypted() {
                         self.without_mac.push(item.describe());
@@ -239,12 +237,8 @@ impl Writer<'_> {
             };
             let file = format!("{stem}{extension}");
             let item = &items[index];
-            if !self
-                .tree
-                .insert(format!("{prefix}{file}"), text, item.describe())?
-            {
-                continue;
-            }
+            self.tree
+                .insert(format!("{prefix}{file}"), text, item.describe())?;
             let form = self.settings.sops_form(item.unit.as_deref());
             if item.object.is_encrypted() && form == SopsForm::Ksops {
                 let generator = format!("{stem}{}.yaml", names::GENERATOR);

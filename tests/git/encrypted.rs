@@ -209,6 +209,23 @@ fn a_file_that_is_patched_split_or_filtered_loses_its_mac_and_commit_says_so() {
 }
 
 #[test]
+fn a_clear_value_patched_into_the_encrypted_part_is_refused_since_sops_would_fail() {
+    needs!("sops", "age-keygen");
+    let vault = Vault::new();
+    let mut bundle = imported("flux", &[("db.yaml", &vault.encrypt(CLEAR))]);
+    let object = &mut bundle["objects"][0]["object"];
+    object["stringData"]["host"] = "db.internal".into();
+    vault
+        .sops("decrypt --ignore-mac", &object.to_string())
+        .exits(25);
+    let output = vault.repo.set(&bundle).refuses("commit");
+    output
+        .says("Secret shop/db")
+        .says("stringData.host: not encrypted")
+        .never_says("db.internal");
+}
+
+#[test]
 fn files_of_one_name_stay_apart_and_keep_their_names_when_they_change() {
     needs!("sops", "age-keygen");
     let vault = Vault::new();

@@ -288,15 +288,21 @@ fn a_unit_with_modules_needs_a_path_of_its_own() {
 }
 
 #[test]
-fn an_object_both_routed_and_nested_is_one_file_if_they_agree() {
-    let mut bundle = bundle([]);
-    add_unit(&mut bundle, "boot", "boot", &[config_map("a", "x")]);
-    bundle["nested"] = json!({ "boot": { "objects": [{ "object": config_map("a", "x") }] } });
-    let kustomization = written(&bundle).read("out/boot/kustomization.yaml");
-    assert_eq!(kustomization.matches("a.yaml").count(), 1);
-
-    bundle["nested"]["boot"]["objects"][0]["object"] = config_map("a", "y");
-    refused(&bundle).says("ConfigMap shop/a");
+fn a_hand_applied_unit_and_another_may_each_hold_the_same_object() {
+    let mut bundle = bundle([config_map("a", "x")]);
+    add_unit(&mut bundle, "boot", "boot", &[]);
+    bundle["nested"] = json!({ "boot": { "objects": [{ "object": config_map("a", "y") }] } });
+    let project = written(&bundle);
+    assert!(
+        project
+            .read("out/shop/ConfigMap/a.yaml")
+            .contains("value: x")
+    );
+    assert!(
+        project
+            .read("out/boot/shop/ConfigMap/a.yaml")
+            .contains("value: \"y\"")
+    );
 }
 
 #[test]

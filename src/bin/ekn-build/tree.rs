@@ -46,8 +46,13 @@ impl Args {
         let [input] = &manifest::inputs(&self.paths)?[..] else {
             bail!("give one bundle, or --plain for manifests");
         };
-        let bundle = ekn::open::bundle(&input.bytes)
-            .with_context(|| format!("in the bundle {} (manifests need --plain)", input.name))?;
+        if memchr::memmem::find(&input.bytes, b"\"formatVersion\"").is_none() {
+            bail!(
+                "{} is not a bundle\n  For manifests, pass --plain.",
+                input.name
+            );
+        }
+        let bundle = ekn::open::bundle(&input.bytes).with_context(|| input.name.clone())?;
         bundle.warnings.iter().for_each(|text| output::warn(text));
         let layout = tree::branch(bundle)?;
         layout.warnings.iter().for_each(|text| output::warn(text));
