@@ -3,7 +3,6 @@
 
 use std::path::{Component, Path};
 
-
 libfuzzer_sys::fuzz_target!(|json: &[u8]| {
     if let Ok(layout) = ekn::open::bundle(json).and_then(ekn::tree::branch) {
         for (name, _) in layout.tree.files() {

@@ -23,11 +23,14 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
         prefix: None,
     };
 
-    let escaped = read("input", config_map(&text.replace('$', "$$")).as_bytes()).unwrap();
-    assert_eq!(
-        in_strings(escaped.documents, &rules).unwrap()[0].0["data"]["text"],
-        text
-    );
+    // Substitution refuses, on purpose, to make a seed reference.
+    if !text.contains("$ekn:env:") {
+        let escaped = read("input", config_map(&text.replace('$', "$$")).as_bytes()).unwrap();
+        assert_eq!(
+            in_strings(escaped.documents, &rules).unwrap()[0].0["data"]["text"],
+            text
+        );
+    }
 
     rules.prefix = rules.variables.get("PREFIX").cloned();
     let _ = in_text(
