@@ -16,6 +16,10 @@ let
     seeds = import ./lib/envSeed.nix { inherit lib; };
     kinds = import ./kinds.nix;
     merge = import ./merge { inherit lib; };
+    eagerMerge = import ./merge {
+      inherit lib;
+      eager = true;
+    };
     imports = import ./import {
       inherit
         lib

@@ -8,7 +8,7 @@
 }:
 let
   inherit (lib) mkOption types;
-  inherit (ekn.internal) kinds merge;
+  inherit (ekn.internal) eagerMerge kinds merge;
   inherit (config.internal) objects;
   cfg = config.kubernetes;
 
@@ -21,9 +21,11 @@ let
       default = [ ];
     };
 
-  runFunctions = import ../../nix/objects/functions.nix { inherit lib merge objects; } {
-    inherit (cfg) generators transformers filters;
-  };
+  runFunctions =
+    merge:
+    import ../../nix/objects/functions.nix { inherit lib merge objects; } {
+      inherit (cfg) generators transformers filters;
+    };
 
   settleHooks =
     if cfg.helmHooks.enable then
@@ -39,11 +41,11 @@ let
   ) options.kubernetes.crds.definitionsWithLocations;
 
   entriesOf =
-    tree:
+    merge: tree:
     import ../../nix/objects/unique.nix { inherit lib kinds objects; } (
-      settleHooks (runFunctions (objects.flatten tree)) ++ crds
+      settleHooks (runFunctions merge (objects.flatten tree)) ++ crds
     );
-  entries = entriesOf config.internal.tree;
+  entries = entriesOf merge config.internal.tree;
 
   findings =
     kind: entry:
@@ -136,7 +138,7 @@ in
     # What a filter drops must not be evaluated, and a check must not warn twice.
     finalWhole =
       if cfg.filters == [ ] && cfg.objectChecks == [ ] then
-        finishAll (entriesOf config.internal.eagerTree)
+        finishAll (entriesOf eagerMerge config.internal.eagerTree)
       else
         config.internal.final;
   };

@@ -21,13 +21,6 @@ let
     };
   objects = objectsWith ekn.internal.merge;
 
-  eagerObjects = objectsWith (
-    import ../../nix/merge {
-      inherit lib;
-      eager = true;
-    }
-  );
-
   treeOf =
     { tree, ... }:
     tree options.kubernetes.objects.loc options.kubernetes.objects.definitionsWithLocations;
@@ -115,7 +108,7 @@ in
     internal = {
       inherit objects;
       tree = treeOf objects;
-      eagerTree = treeOf eagerObjects;
+      eagerTree = treeOf (objectsWith ekn.internal.eagerMerge);
     };
   };
 }

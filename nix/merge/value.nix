@@ -154,11 +154,21 @@ let
     in
     if defs == [ ] then null else merge loc defs;
 
+  changesArePlain =
+    before: after:
+    isAttrs after
+    && !after ? _type
+    && all (key: before ? ${key} && before.${key} == after.${key} || isPlain after.${key}) (
+      builtins.attrNames after
+    );
+
   # As `resolve`, for a map that a function made from `before`, which holds no marker. What the
   # function left alone compares equal by pointer, and is not walked again.
   resolveChanges =
     loc: file: before: after:
-    if !isMap before || !isMap after || after ? _type || any hasMarker (attrValues after) then
+    if eager && (builtins.tryEval (changesArePlain before after)).value then
+      after
+    else if !isMap before || !isMap after || after ? _type || any hasMarker (attrValues after) then
       resolve loc file after
     else
       mapAttrs (

@@ -91,8 +91,10 @@ in
     name: settled:
     let
       loc = kindLoc ++ [ name ];
-      defs = if any isImported settled then open loc settled else settled;
-      imported = (lib.findFirst isImported null settled).value.ekn.imported or null;
+      hasImport = any isImported settled;
+      defs = if hasImport then open loc settled else settled;
+      inherit ((head (filter isImported settled)).value.ekn) imported;
+      inherited = if hasImport then settings.defaults // imported.defaults else settings.defaults;
       given =
         if any isMalformed settled then
           refuseMalformed loc settled
@@ -112,7 +114,7 @@ in
     in
     {
       inherit files;
-      exempt = imported.exempt or false;
+      exempt = hasImport && imported.exempt;
       object = given // {
         kind = given.kind or kind;
         apiVersion =
@@ -121,10 +123,11 @@ in
         metadata = own // {
           ${if own ? generateName && !own ? name then null else "name"} = own.name or name;
           ${ownNamespace} = own.namespace or namespace;
-          labels = metadata.strings loc files "labels" (own.labels or null);
-          annotations = metadata.strings loc files "annotations" (own.annotations or null);
+          labels = if own ? labels then metadata.strings loc files "labels" own.labels else { };
+          annotations =
+            if own ? annotations then metadata.strings loc files "annotations" own.annotations else { };
         };
-        ekn = settings.complete loc files (imported.defaults or { }) (given.ekn or { });
+        ekn = if given ? ekn then settings.complete loc files inherited given.ekn else inherited;
       };
     };
 }

@@ -22,16 +22,26 @@ let
         (entry.object.metadata.name or "")
       ];
       object = merge.resolveChanges loc option entry.object made;
-      strings = field: objects.metadata.strings loc [ option ] field (object.metadata.${field} or null);
+      inherit (object) metadata;
+      strings =
+        field:
+        if metadata.${field} or { } == { } then
+          { }
+        else
+          objects.metadata.strings loc [ option ] field metadata.${field};
     in
     if made ? kind && made ? apiVersion && made ? metadata then
       object
       // {
-        metadata = object.metadata // {
+        metadata = metadata // {
           labels = strings "labels";
           annotations = strings "annotations";
         };
-        ekn = objects.settings.complete loc [ option ] entry.object.ekn (object.ekn or { });
+        ekn =
+          if object.ekn or entry.object.ekn == entry.object.ekn then
+            entry.object.ekn
+          else
+            objects.settings.complete loc [ option ] entry.object.ekn object.ekn;
       }
     else
       throw ''

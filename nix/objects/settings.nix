@@ -7,58 +7,65 @@ let
     substitute = true;
   };
 
-  expected = {
-    deploymentUnit = value: value == null || builtins.isString value;
-    novalidate = builtins.isBool;
-    substitute = builtins.isBool;
-  };
+  known = builtins.attrNames defaults;
 
   absent = {
     after = "Order kinds with `ekn.resourcePriority`.";
     probe = "`ekn kubeapply` retries while a webhook starts, and `--wait` waits for readiness.";
   };
 
-  check =
-    loc: files: key: value:
+  isUnit = value: value == null || builtins.isString value;
+
+  refuse =
+    loc: files: settings:
     let
-      place = merge.showLocation (
-        loc
-        ++ [
-          "ekn"
-          key
-        ]
-      );
+      unknown = builtins.attrNames (removeAttrs settings known);
+      key =
+        if unknown != [ ] then
+          builtins.head unknown
+        else if !isUnit settings.deploymentUnit then
+          "deploymentUnit"
+        else if builtins.isBool settings.novalidate then
+          "substitute"
+        else
+          "novalidate";
+      place = "${merge.showLocation loc}.ekn.${key}";
       from = "(${lib.concatStringsSep ", " files})";
     in
     if absent ? ${key} then
       throw (import ../notSupported.nix place "${absent.${key}} ${from}")
-    else if !expected ? ${key} then
+    else if unknown != [ ] then
       throw ''
-        `${place}` does not exist ${from}.${merge.suggest key (builtins.attrNames defaults)}
+        `${place}` does not exist ${from}.${merge.suggest key known}
         An object's `ekn` takes `deploymentUnit`, `novalidate` and `substitute`.''
     else
-      expected.${key} value
-      || throw "`${place}` must be ${
+      throw "`${place}` must be ${
         if key == "deploymentUnit" then "a unit's name or null" else "`true` or `false`"
       } ${from}.";
 in
 {
-  # complete :: location -> files -> the source's defaults -> what was given -> settings
+  inherit defaults;
+
+  # complete :: location -> files -> the settings so far -> what was given -> settings
   complete =
     loc: files: inherited: given:
     let
       # The old name stays silent: a warning here would have to read every object.
-      renamed =
+      settings =
         if given ? gitOpsTarget then
-          removeAttrs given [ "gitOpsTarget" ] // { deploymentUnit = given.gitOpsTarget; }
+          inherited // removeAttrs given [ "gitOpsTarget" ] // { deploymentUnit = given.gitOpsTarget; }
         else
-          given;
+          inherited // given;
     in
-    if given == { } then
-      defaults // inherited
-    else if !builtins.isAttrs given then
+    if !builtins.isAttrs given then
       throw "`${merge.showLocation loc}.ekn` must be an attribute set (${lib.concatStringsSep ", " files})."
+    else if
+      removeAttrs settings known == { }
+      && isUnit settings.deploymentUnit
+      && builtins.isBool settings.novalidate
+      && builtins.isBool settings.substitute
+    then
+      settings
     else
-      assert builtins.all (key: check loc files key renamed.${key}) (builtins.attrNames renamed);
-      defaults // inherited // renamed;
+      refuse loc files settings;
 }

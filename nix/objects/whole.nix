@@ -27,6 +27,8 @@ else
     inherit files;
     exempt = true;
     object = object // {
-      ekn = objects.settings.complete (lib.splitString "." option) files { } (object.ekn or { });
+      ekn = objects.settings.complete (lib.splitString "." option) files objects.settings.defaults (
+        object.ekn or { }
+      );
     };
   }
