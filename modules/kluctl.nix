@@ -24,24 +24,31 @@ let
   isExcluded = entry: builtins.elem (entry.unit or null) cfg.excludeDeploymentUnits;
   split = builtins.partition needsEkn (builtins.filter (entry: !isExcluded entry) internal.entries);
 
-  # Every apply sends a unit's labels and annotations, or they would come and go with the tool.
-  stamped = map (
-    entry:
-    if entry ? unit then
-      entry // { object = internal.stamps.${entry.unit}.apply entry.object; }
-    else
-      entry
-  ) split.wrong;
-
   objects = builtins.seq (ekn.internal.seeds.refuseReferences rendered { thoroughly = true; } (
     builtins.toJSON rendered
   )) rendered;
 
+  # Every apply sends a unit's labels and annotations, or they would come and go with the tool.
   rendered =
-    if internal.postBuild.enabled or false then
-      internal.substituted stamped
+    if internal.postBuild.enabled then
+      internal.substitutedAndStamped split.wrong
     else
-      map (entry: entry.object) stamped;
+      map (
+        entry: if entry ? unit then internal.stamps.${entry.unit}.apply entry.object else entry.object
+      ) split.wrong;
+
+  waitsForFlux =
+    entry:
+    let
+      postBuild =
+        if entry ? unit then internal.postBuild.units.${entry.unit} else internal.postBuild.instance;
+    in
+    postBuild.enable
+    && postBuild.by == "flux"
+    && entry.substitute or true
+    && entry.object.kind != "CustomResourceDefinition"
+    && builtins.length (builtins.split "[$][{]" (builtins.toJSON entry.object)) > 1;
+  unsubstituted = builtins.filter waitsForFlux split.wrong;
 
   unlisted = {
     folder = "default";
@@ -130,7 +137,12 @@ let
     lib.optional (split.right != [ ])
       "The kluctl project leaves out what only `ekn kubeapply` can seed or decrypt: ${
         lib.concatMapStringsSep ", " nameOf split.right
-      }.";
+      }."
+  ++
+    lib.optional (unsubstituted != [ ])
+      "kluctl would apply expressions that are left to Flux, in ${
+        lib.concatMapStringsSep ", " nameOf unsubstituted
+      }. Name their unit in `kluctl.excludeDeploymentUnits`, or set `postBuild.by = \"ekn\"`.";
 
   units = builtins.attrNames config.deployment.units;
 

@@ -166,6 +166,30 @@ fn the_users_settings_and_files_join_the_project_and_variables_are_substituted()
 }
 
 #[test]
+fn an_exempt_objects_unit_labels_are_substituted_and_what_waits_for_flux_is_named() {
+    needs!("lib");
+    let (folder, output) = build(
+        r#"{
+          postBuild.substitute.region = "eu";
+          deployment.units = {
+            apps = { labels.region = "\${region}"; annotations.id = object: "${object.kind}-\${region}"; };
+            synced.postBuild.by = "flux";
+          };
+          kubernetes.objects.shop = {
+            ConfigMap.script = { data.run = "\${region}"; ekn = { deploymentUnit = "apps"; substitute = false; }; };
+            Service.waiting = { spec.externalName = "\${region}"; ekn.deploymentUnit = "synced"; };
+            Service.plain.ekn.deploymentUnit = "synced";
+          };
+        }"#,
+    );
+    let script = &yaml(&folder, "prio-110/ConfigMap.yaml")["items"][0];
+    assert_eq!(script["data"]["run"], "${region}");
+    assert_eq!(script["metadata"]["labels"]["region"], "eu");
+    assert_eq!(script["metadata"]["annotations"]["id"], "ConfigMap-eu");
+    output.says("left to Flux, in Service shop/waiting. Name");
+}
+
+#[test]
 fn a_file_outside_the_project_and_an_unknown_unit_are_refused() {
     needs!("lib");
     let project = Project::with_module(

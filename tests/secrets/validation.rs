@@ -63,14 +63,18 @@ fn faults_beside_a_stand_in_and_a_password_encrypted_as_a_number_are_still_found
 }
 
 #[test]
-fn a_key_checks_the_mac() {
+fn a_key_checks_the_mac_of_a_raw_file_and_of_plain_manifests() {
     let site = site!("default");
     let text = site
         .key
         .encrypt(&site.yaml("Secret", "db", "stringData:\n  a: b"));
     let text = text.replace("name: db", "name: other");
     site.declare(json!({ "rawFiles": [{ "name": "db.yaml", "text": text }] }));
-    site.ekn("validate --all")
-        .fails()
-        .says("db.yaml was changed after it was encrypted");
+    site.project.write("db.yaml", &text);
+    let plain = site.ekn_on_modules("validate --manifests db.yaml");
+    for validate in [site.ekn("validate --all"), plain] {
+        (validate.fails())
+            .says("db.yaml was changed after it was encrypted")
+            .never_says("patched in Nix");
+    }
 }

@@ -174,6 +174,23 @@ fn with_substitution_off_an_import_is_as_it_was_written() {
 }
 
 #[test]
+fn an_exempt_encrypted_object_opts_out_of_flux_in_the_manifest_outputs() {
+    needs!("lib");
+    let body = r#"(builtins.head (configure {
+        postBuild = { by = "flux"; substitute.v = "a"; };
+        kubernetes.objects.shop.Secret.db = {
+          stringData.password = "ENC[AES256_GCM,data:x]";
+          sops.mac = "ENC[AES256_GCM,data:y]";
+          ekn.substitute = false;
+        };
+      }).manifestAttrs.items).metadata.annotations"#;
+    assert_eq!(
+        evaluate(&Project::new(), body).ok().json(),
+        json!({ "kustomize.toolkit.fluxcd.io/substitute": "disabled" })
+    );
+}
+
+#[test]
 fn packages_keep_their_context_and_are_not_built_to_substitute() {
     needs!("lib");
     let body = r#"let

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
+use ekn::bundle::Item;
 use ekn::manifest::{self, Document, Object};
 use ekn::substitute::{self, Kustomization, Rules};
 use serde_json::{Value, json};
@@ -144,6 +145,7 @@ fn for_modules(path: &Path) -> Result<Value> {
     let before: Vec<Object> = bundle.items.iter().map(|i| i.object.clone()).collect();
     let outcome = substitute::at_build(&mut bundle)
         .and_then(|()| substitute::for_branch(&bundle.settings, &mut bundle.items));
+    bundle.items.iter_mut().for_each(Item::apply_stamp);
     let after = bundle.items.iter().map(|item| &item.object);
     let changed = after
         .zip(&before)

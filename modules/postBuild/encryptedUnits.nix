@@ -1,0 +1,44 @@
+# Which units Flux must decrypt, for `ekn.lib.fluxKustomization`.
+{
+  config,
+  ekn,
+  lib,
+  ...
+}:
+let
+  inherit (ekn.internal) merge;
+  inherit (config.deployment) units;
+
+  # Only the encrypted objects go through the transformers here, which may route them: a
+  # Kustomization that depends on this can then be among the objects that transformers read.
+  encryptedObjects =
+    import ../../nix/objects/functions.nix
+      {
+        inherit lib merge;
+        inherit (config.internal) objects;
+      }
+      {
+        inherit (config.kubernetes) transformers filters;
+        generators = [ ];
+      }
+      (
+        builtins.filter (entry: entry.object ? sops) (config.internal.objects.flatten config.internal.tree)
+      );
+
+  isEncrypted =
+    file: builtins.length (builtins.split "ENC[[]AES256_GCM," (builtins.readFile file.path)) > 1;
+in
+{
+  options.internal.encryptedUnits = lib.mkOption {
+    type = lib.types.raw;
+    internal = true;
+    description = "The units that hold something encrypted; null for the objects of no unit.";
+  };
+
+  config.internal.encryptedUnits =
+    map (entry: entry.object.ekn.deploymentUnit) encryptedObjects
+    ++ map (file: file.deploymentUnit) (builtins.filter isEncrypted config.kubernetes.rawFiles)
+    ++ builtins.filter (name: units.${name}.instance.config.internal.encryptedUnits or [ ] != [ ]) (
+      builtins.attrNames (lib.filterAttrs (_: unit: unit.class == "kubernetes") units)
+    );
+}
