@@ -1,5 +1,6 @@
 //! Gathers what stops a run, so that one report names every affected object.
 
+use std::collections::HashMap;
 use std::fmt::Write;
 
 use anyhow::{Result, bail};
@@ -10,17 +11,20 @@ use crate::bundle::Item;
 pub(super) struct Faults {
     /// Each object's description with its faults, in the order found.
     objects: Vec<(String, Vec<String>)>,
+    /// Where each description stands in `objects`.
+    positions: HashMap<String, usize>,
     /// Paragraphs that follow the objects, each once.
     remarks: Vec<String>,
 }
 
 impl Faults {
     pub(super) fn add(&mut self, item: &Item, fault: String) {
-        let object = item.describe();
-        match self.objects.iter_mut().find(|(known, _)| *known == object) {
-            Some((_, faults)) => faults.push(fault),
-            None => self.objects.push((object, vec![fault])),
-        }
+        let known = self.positions.entry(item.describe());
+        let position = *known.or_insert_with_key(|object| {
+            self.objects.push((object.clone(), Vec::new()));
+            self.objects.len() - 1
+        });
+        self.objects[position].1.push(fault);
     }
 
     pub(super) fn remark(&mut self, remark: &str) {

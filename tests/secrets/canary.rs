@@ -77,6 +77,12 @@ impl Canaries {
 
     /// The first that is in `bytes`, plain or anywhere inside base64.
     fn find(&self, bytes: &[u8]) -> Option<&String> {
+        // etcd pads its log to 64 MB with zeros.
+        const PADDING: [u8; 4096] = [0; 4096];
+        let mut bytes = bytes;
+        while let Some(rest) = bytes.strip_suffix(&PADDING) {
+            bytes = rest;
+        }
         self.0.iter().find(|value| {
             let encoded = (0..3).map(|skip| base64(&value.as_bytes()[skip..][..15]));
             let mut forms = encoded.chain([value.to_string()]);
@@ -103,6 +109,8 @@ struct Watched<'a> {
     scratch: Project,
     seeds: Vec<(&'static str, String)>,
     verbs: BTreeSet<String>,
+    /// The contents of the scratch files that have been searched.
+    searched: BTreeSet<Vec<u8>>,
 }
 
 impl Watched<'_> {
@@ -119,16 +127,20 @@ impl Watched<'_> {
         }
         let (ekn, ended) = (adjust(ekn), AtomicBool::new(false));
         let output = thread::scope(|scope| {
-            scope.spawn(|| {
+            let watcher = scope.spawn(|| {
                 while !ended.load(Ordering::Relaxed) {
                     for (path, bytes) in trail::files(scratch, 1 << 16) {
-                        self.canaries.are_not_in(&path.to_string_lossy(), &bytes);
+                        if !self.searched.contains(&bytes) {
+                            self.canaries.are_not_in(&path.to_string_lossy(), &bytes);
+                            self.searched.insert(bytes);
+                        }
                     }
-                    thread::sleep(Duration::from_millis(50));
+                    thread::park_timeout(Duration::from_millis(50));
                 }
             });
             let output = ekn.run();
             ended.store(true, Ordering::Relaxed);
+            watcher.thread().unpark();
             output
         });
         assert_eq!(output.code, Some(code), "{output}");
@@ -188,6 +200,7 @@ fn no_verb_leaves_a_secret_value_anywhere_but_on_the_cluster() {
         scratch: Project::new(),
         seeds: vec![("TOKEN", token)],
         verbs: BTreeSet::new(),
+        searched: BTreeSet::new(),
     };
     watched.run("commit", 0, |ekn| ekn);
     project.write("db.yaml", site.key.encrypt(&documents.join("---\n")));
