@@ -46,7 +46,10 @@ let
         if changed == null then
           entry.object
         else
-          changed // { apiVersion = changed.apiVersion + contextOf entry + ofVariables; };
+          changed
+          // {
+            apiVersion = changed.apiVersion + contextOf entry.object + contextOf entry.stamp + ofVariables;
+          };
     in
     if result ? error then
       throw result.error
