@@ -43,7 +43,9 @@ let
     includeCRDs = true;
   };
   split = builtins.partition (object: object.kind == "CustomResourceDefinition") (
-    lib.showWarnings release.result.warnings release.result.objects
+    lib.showWarnings release.result.warnings (
+      map (imports.withContext release.result.context) release.result.objects
+    )
   );
 in
 {

@@ -66,7 +66,7 @@ let
 
   rawUnitOf = file: lib.mapNullable (route (toString file.path)) file.deploymentUnit;
 
-  nested = lib.filterAttrs (_: unit: unit.class == "kubernetes" && unit.instance != null) units;
+  nested = lib.filterAttrs (_: unit: unit.class == "kubernetes" && unit.handApplied) units;
 
   routed = builtins.groupBy unitOf (
     builtins.filter (final: final.ekn.deploymentUnit != null) config.internal.final
@@ -136,9 +136,7 @@ in
 
     deployment = {
       declaredUnits = names;
-      handAppliedUnits = builtins.filter (
-        name: units.${name}.class == "tf" || units.${name}.modules != [ ]
-      ) names;
+      handAppliedUnits = builtins.filter (name: units.${name}.handApplied) names;
       unitFieldManagers = builtins.mapAttrs (_: unit: unit.fieldManager) units;
       tofuUnits = builtins.mapAttrs (name: unit: {
         inherit name;

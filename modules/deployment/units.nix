@@ -17,9 +17,7 @@ let
   metadataOption =
     what:
     mkOption {
-      type = types.attrsOf (
-        types.either types.str (types.addCheck types.raw lib.isFunction // { description = "function"; })
-      );
+      type = types.attrsOf (types.either types.str (import ../functionType.nix lib));
       default = { };
       description = ''
         ${what} for each of the unit's objects, which win over the object's own. A value may be a
@@ -92,6 +90,12 @@ let
         labels = metadataOption "Labels (`${unitLabel}` is the unit's name by default)";
         annotations = metadataOption "Annotations";
 
+        handApplied = mkOption {
+          type = types.bool;
+          internal = true;
+          description = "Whether the unit has an instance of its own, which a whole apply leaves alone.";
+        };
+
         instance = mkOption {
           type = types.raw;
           internal = true;
@@ -101,11 +105,8 @@ let
 
       config = {
         labels.${unitLabel} = lib.mkIf (unit.config.class == "kubernetes") (lib.mkDefault name);
-        instance =
-          if unit.config.class == "kubernetes" && unit.config.modules == [ ] then
-            null
-          else
-            instantiate unit.config;
+        handApplied = unit.config.class == "tf" || unit.config.modules != [ ];
+        instance = if unit.config.handApplied then instantiate unit.config else null;
       };
     };
 

@@ -23,7 +23,7 @@ let
 
       options = {
         chart = mkOption {
-          type = types.either types.package types.path;
+          type = types.path;
           description = "The chart: a folder, an archive, or the result of `pkgs.fetchHelm`.";
         };
 

@@ -4,9 +4,7 @@
 let
   inherit (lib) mkOption types;
 
-  function = types.addCheck types.raw lib.isFunction // {
-    description = "function";
-  };
+  function = import ../functionType.nix lib;
 
   absent =
     name: advice:

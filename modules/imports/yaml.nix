@@ -12,11 +12,7 @@ let
     imports = [ (import ./shared.nix { substitute = true; }) ];
 
     options.src = mkOption {
-      type = types.oneOf [
-        types.package
-        types.path
-        types.str
-      ];
+      type = types.either types.path types.str;
       description = ''
         A YAML or JSON file, or a folder of them. A URL works in impure evaluation only; `pkgs.fetchurl`
         pins one.

@@ -18,24 +18,19 @@ let
 
   # Read only for a Kind that has no mapping, so it costs nothing otherwise.
   fromOwnCrds =
-    key:
-    map (each: each.apiVersion) (
-      builtins.filter (each: key == each.kind || key == kinds.qualify each.kind each.group) (
-        kinds.declaredBy (
-          cfg.crds
-          ++ builtins.concatMap (
-            inNamespace: builtins.attrValues (inNamespace.CustomResourceDefinition or { })
-          ) (builtins.attrValues cfg.objects)
-        )
-      )
-    );
+    let
+      crds = builtins.concatMap (
+        inNamespace: builtins.attrValues (inNamespace.CustomResourceDefinition or { })
+      ) (builtins.attrValues cfg.objects);
+    in
+    lib.zipAttrs (map (each: kinds.mappingsOf [ each ]) (kinds.declaredBy (cfg.crds ++ crds)));
 
   unmapped =
     key: loc: files:
     let
       parts = lib.splitString "." key;
       plain = cfg.apiMappings.${builtins.head parts} or "";
-      declared = fromOwnCrds key;
+      declared = fromOwnCrds.${key} or [ ];
       place = "`${merge.showLocation loc}` (${lib.concatStringsSep ", " files})";
     in
     if

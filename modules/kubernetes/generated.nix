@@ -8,16 +8,20 @@
 }:
 let
   inherit (lib) mkOption types;
-  inherit (ekn.internal) eagerMerge kinds merge;
+  inherit (ekn.internal)
+    eagerMerge
+    imports
+    kinds
+    merge
+    ;
   inherit (config.internal) objects;
   cfg = config.kubernetes;
 
-  # Not `functionTo`, which would merge the result again on each call.
   functions =
     description:
     mkOption {
       inherit description;
-      type = types.listOf (types.addCheck types.raw lib.isFunction // { description = "function"; });
+      type = types.listOf (import ../functionType.nix lib);
       default = [ ];
     };
 
@@ -33,11 +37,15 @@ let
     else
       lib.id;
 
+  whole = import ../../nix/objects/whole.nix { inherit lib objects; } "kubernetes.crds";
   crds = builtins.concatMap (
     def:
-    map (import ../../nix/objects/whole.nix {
-      inherit lib objects;
-    } "kubernetes.crds" def.file) def.value
+    builtins.concatMap (
+      value:
+      map (each: whole def.file each.value) (
+        merge.settle options.kubernetes.crds.loc [ (def // { inherit value; }) ]
+      )
+    ) def.value
   ) options.kubernetes.crds.definitionsWithLocations;
 
   entriesOf =
@@ -47,10 +55,27 @@ let
     );
   entries = entriesOf merge config.internal.tree;
 
+  verdictOf =
+    entry: check:
+    let
+      verdict = check entry.object;
+    in
+    if
+      builtins.isAttrs verdict
+      &&
+        removeAttrs verdict [
+          "errors"
+          "warnings"
+        ] == { }
+    then
+      verdict
+    else
+      throw "A function of `kubernetes.objectChecks` must return `{ errors = [ … ]; warnings = [ … ]; }`, either of which may be left out. One did not for ${objects.describe entry}.";
+
   findings =
     kind: entry:
     builtins.concatMap (
-      check: map (text: "${objects.describe entry}: ${text}") ((check entry.object).${kind} or [ ])
+      check: map (text: "${objects.describe entry}: ${text}") ((verdictOf entry check).${kind} or [ ])
     ) cfg.objectChecks;
 
   # Each object is checked when it is read; the first to fail reports for all.
@@ -66,10 +91,12 @@ let
   finish =
     entry:
     let
-      object = objects.bare (if cfg.objectChecks == [ ] then entry.object else checked entry);
+      bare = objects.bare (if cfg.objectChecks == [ ] then entry.object else checked entry);
+      object = if entry ? context then imports.withContext entry.context bare else bare;
     in
     {
       inherit (entry) files;
+      loc = entry.loc or null;
       inherit (entry.object) ekn;
       unchecked = entry.object;
       object = if config.ekn.manifestHash then lib.stampManifestHash object else object;
@@ -124,7 +151,7 @@ in
   options.internal.final = mkOption {
     type = types.raw;
     internal = true;
-    description = "The final objects, each as `{ object; files; ekn; unchecked; }`.";
+    description = "The final objects, each as `{ object; files; loc; ekn; unchecked; }`.";
   };
 
   options.internal.finalWhole = mkOption {

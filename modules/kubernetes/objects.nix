@@ -16,7 +16,7 @@ let
     merge:
     import ../../nix/objects {
       inherit lib merge;
-      inherit (config.internal) apiVersionOf;
+      inherit (config.internal) apiVersionOf importedByName;
       coerce = cfg.coerceLabelsAndAnnotations;
     };
   objects = objectsWith ekn.internal.merge;
@@ -31,7 +31,12 @@ let
     map (def: {
       _type = "definition";
       inherit (def) file;
-      value = place (lib.mkOverride option.highestPrio def.value);
+      value = place (
+        if option.highestPrio == lib.modules.defaultOverridePriority then
+          def.value
+        else
+          lib.mkOverride option.highestPrio def.value
+      );
     }) option.definitionsWithLocations;
 in
 {
@@ -93,7 +98,7 @@ in
     eagerTree = mkOption {
       type = types.raw;
       internal = true;
-      description = "As `tree`, and quicker to read whole. No object may be made from it.";
+      description = "As `tree`, and quicker to read whole.";
     };
   };
 

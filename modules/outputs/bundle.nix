@@ -24,7 +24,7 @@ let
   unitSettings = wanted: name: unit: {
     inherit (unit) class path fieldManager;
     dependencies = internal.dependencies.${name};
-    handApplied = unit.class == "tf" || unit.modules != [ ];
+    inherit (unit) handApplied;
     environment =
       if wanted.nested ? ${name} then
         lib.mapNullable valueOf (unit.instance.options.ekn.environment or null)

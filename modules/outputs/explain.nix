@@ -11,23 +11,24 @@ let
   inherit (config.internal) objects;
   option = options.kubernetes.objects;
 
+  evaluates = value: (builtins.tryEval (builtins.seq (builtins.toJSON value) true)).value;
+
   # One definition's own value. A patch such as `mkReplaceList` has none by itself.
   alone =
     def:
     let
       value = merge.merge [ ] [ def ];
-      attempt = builtins.tryEval (builtins.deepSeq (builtins.toJSON value) value);
     in
-    lib.optionalAttrs attempt.success { inherit (attempt) value; };
+    lib.optionalAttrs (evaluates value) { inherit value; };
 
   definitionsOf =
-    place: field:
+    withLosers: place: field:
     let
       loc = option.loc ++ place;
       whole = builtins.partition (each: each.won) (
-        merge.explain option.loc place option.definitionsWithLocations
+        merge.explain withLosers option.loc place option.definitionsWithLocations
       );
-      within = found: merge.explain loc field (objects.open loc (map (each: each.def) found));
+      within = found: merge.explain withLosers loc field (objects.open loc (map (each: each.def) found));
       lost = builtins.concatMap (
         each: map (inner: inner // { won = false; }) (within [ each ])
       ) whole.wrong;
@@ -48,21 +49,48 @@ let
       kind,
       name,
       field,
+      withLosers,
     }:
     let
-      place = [
+      asked = [
         namespace
         kind
         name
       ];
-      defined = lib.attrByPath place null config.kubernetes.objects;
-      rendered = lib.attrByPath place null config.kubernetes.generatedByPath;
+      identityOf = { unchecked, ... }: [
+        (unchecked.metadata.namespace or "none")
+        unchecked.kind
+        (unchecked.metadata.name or "")
+      ];
+      # An object's keys need not be its rendered identity, and either finds it.
+      matches =
+        builtins.filter (each: each.loc == option.loc ++ asked) config.internal.final
+        ++ builtins.filter (each: identityOf each == asked) config.internal.final;
+      final = if (builtins.tryEval (matches != [ ])).value then builtins.head matches else null;
+      place =
+        if final.loc or null == null then asked else lib.drop (builtins.length option.loc) final.loc;
+
+      shown =
+        object: settings: object // lib.optionalAttrs (lib.take 1 field == [ "ekn" ]) { ekn = settings; };
+      given = lib.attrByPath place null config.kubernetes.objects;
+      versions = {
+        defined = lib.mapNullable (object: shown (objects.bare object) object.ekn) given;
+        rendered = lib.mapNullable (each: shown each.object each.ekn) final;
+      };
+      exists = lib.hasAttrByPath place config.kubernetes.objects;
+      isBroken =
+        !evaluates [
+          (builtins.length config.internal.final)
+          versions
+        ];
     in
-    lib.optional (defined != null || rendered != null) {
-      inherit rendered;
-      defined = lib.mapNullable objects.bare defined;
-      definitions = lib.optionals (defined != null) (definitionsOf place field);
-    };
+    lib.optional (exists || final != null) (
+      lib.optionalAttrs (!isBroken) versions
+      // {
+        broken = isBroken;
+        definitions = lib.optionals exists (definitionsOf withLosers place field);
+      }
+    );
 
   inUnits =
     question:

@@ -21,7 +21,17 @@ let
   inherit (builtins) mapAttrs;
   file = import ./file.nix { inherit lib kinds merge; } label;
 
-  objects = lib.pipe result.objects (map map overrides ++ transformers);
+  objects = lib.pipe result.objects (map map overrides ++ map overList transformers);
+  overList =
+    transformer: given:
+    let
+      made = builtins.addErrorContext "while running a transformer of an import" (transformer given);
+    in
+    if builtins.isList made then
+      made
+    else
+      throw "A function of the `transformers` of ${label} must return a list. A function of one object belongs in `overrides`.";
+
   filed = file objects;
   # The merge skips an object that still equals its original: that holds no marker.
   originals =
@@ -41,6 +51,7 @@ let
       ekn = object.ekn or { } // {
         imported = {
           inherit label defaults;
+          inherit (result) context;
           original = if original.success then original.value else null;
           exempt = crdSplit && key == "CustomResourceDefinition";
         };

@@ -1,18 +1,16 @@
 # Reads back the derivation of an `import` or `helm` step: `{ objects; warnings; encryptedFiles; }`.
 #
-# `mentioned` is a string whose context the objects must regain. `fromJSON` refuses context, so it
-# rides on each object's `apiVersion` to whichever output holds that object.
+# `fromJSON` refuses context, so the result also has `context`: an empty string with that of the
+# file and of `mentioned`, which the objects must regain when they are rendered.
 {
   drv,
   mentioned ? "",
 }:
 let
-  text = builtins.readFile drv;
-  result = builtins.fromJSON (builtins.unsafeDiscardStringContext text);
-  context = builtins.substring 0 0 text + builtins.substring 0 0 mentioned;
-  regain = object: object // { apiVersion = object.apiVersion + context; };
+  # `ekn` looks for these words to explain an infinite recursion.
+  text = builtins.addErrorContext "while reading the options of an import" (builtins.readFile drv);
 in
-if builtins.hasContext context && result ? objects then
-  result // { objects = map regain result.objects; }
-else
-  result
+builtins.fromJSON (builtins.unsafeDiscardStringContext text)
+// {
+  context = builtins.substring 0 0 text + builtins.substring 0 0 mentioned;
+}

@@ -76,12 +76,42 @@ let
 
   candidates = loc: defs: admit loc (concatMap (discharge loc) defs);
 
+  listMarkers = [
+    "namedList"
+    "numberedList"
+    "replaceList"
+  ];
+  isListMarker = def: builtins.elem (markerOf def) listMarkers;
+
+  byPriority =
+    defs:
+    let
+      best = foldl' (least: def: lib.min least (priorityOf def)) (priorityOf (builtins.head defs)) defs;
+    in
+    partition (def: priorityOf def == best) defs;
+
+  # Splits candidates into `right`, which win, and `wrong`. A list marker with no priority of its
+  # own is a patch and not a rival, so the list that it would have beaten stays.
+  contestOf =
+    defs:
+    let
+      first = byPriority defs;
+      second = byPriority first.wrong;
+      patched = partition (def: builtins.isList def.value.content) second.right;
+    in
+    if first.wrong != [ ] && all isListMarker first.right then
+      {
+        right = patched.right ++ first.right;
+        wrong = patched.wrong ++ second.wrong;
+      }
+    else
+      first;
+
   # Keeps the best priority. What loses is never evaluated.
   choose =
     loc: defs:
     let
-      best = foldl' (least: def: lib.min least (priorityOf def)) (priorityOf (builtins.head defs)) defs;
-      contest = partition (def: priorityOf def == best) defs;
+      contest = contestOf defs;
       open =
         def:
         if !is "override" def then
@@ -129,15 +159,29 @@ let
     in
     removeAttrs settled (filter (key: settled.${key} == [ ]) (attrNames settled));
 
-  # An attribute set that stands for a map, and not for a string as a package does.
-  isMap = value: builtins.isAttrs value && !(value ? outPath || value ? __toString);
+  # For an attribute set: whether it is a package, a flake or the like. Nix would also take a map
+  # with a key `outPath` for one, and drop the map's other keys.
+  isStringLike =
+    value:
+    value ? __toString && builtins.isFunction value.__toString
+    ||
+      value ? outPath
+      && (
+        value ? type || !builtins.isString value.outPath || lib.hasPrefix builtins.storeDir value.outPath
+      );
+
+  isMap =
+    value: builtins.isAttrs value && !((value ? outPath || value ? __toString) && isStringLike value);
 in
 {
   inherit
     byKey
     candidates
+    contestOf
     discharge
     is
+    isListMarker
+    isStringLike
     isMap
     markerOf
     members

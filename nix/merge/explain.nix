@@ -4,6 +4,8 @@
   definitions,
   lists,
 }:
+# Whether to look into the definitions that lost.
+withLosers:
 let
   inherit (builtins) concatMap filter;
   inherit (definitions) is isMap priorityOf;
@@ -29,10 +31,9 @@ let
     loc: raw:
     let
       candidates = definitions.candidates loc raw;
-      best = builtins.foldl' lib.min 9999 (map priorityOf candidates);
       noted = def: if is "override" def then def // { priority = priorityOf def; } else def;
     in
-    builtins.partition (def: priorityOf def == best) (map noted candidates);
+    definitions.contestOf (map noted candidates);
 
   follow =
     won: loc: path: raw:
@@ -59,7 +60,7 @@ let
         in
         if (builtins.tryEval (builtins.length found)).success then found else [ ];
     in
-    next won split.right ++ concatMap lost split.wrong;
+    next won split.right ++ lib.optionals withLosers (concatMap lost split.wrong);
 in
 # location -> path -> [definition] -> [ { def; won; } ], where `def.priority` is set unless it is normal
 follow true

@@ -20,13 +20,13 @@ let
   inherit (definitions)
     byKey
     is
+    isListMarker
     isMap
     markerOf
     settle
     unwrap
     ;
   inherit (messages) refuse;
-  inherit (import ../lib/markers.nix { inherit lib; }) mkUntyped;
 
   # An element is `{ raw; defs; }`: all its definitions, and those that count.
   element = loc: raw: {
@@ -126,8 +126,7 @@ let
     ++ map (index: patched index [ ]) (builtins.sort builtins.lessThan beyond);
 
   # Every leaf at the priority of an option's default, so that any definition replaces it.
-  yielding =
-    value: if isMap value then mapAttrs (_: yielding) value else lib.mkOptionDefault (mkUntyped value);
+  yielding = value: if isMap value then mapAttrs (_: yielding) value else lib.mkOptionDefault value;
 
   # Each replacement of the markers, as `{ label; matches; raw; }`.
   replacementsOf =
@@ -227,19 +226,18 @@ let
     numberedList = byIndex;
     replaceList = byReplacement;
   };
-  isMarker = def: isString (markerOf def) && patchers ? ${markerOf def};
 in
 {
   inherit nameOf;
 
   # Whether a definition is of a list.
-  isList = def: builtins.isList def.value || isMarker def;
+  isList = def: builtins.isList def.value || isListMarker def;
 
   # elements :: location -> [settled definition] -> [element]
   elements =
     loc: defs:
     let
-      kinds = builtins.partition isMarker defs;
+      kinds = builtins.partition isListMarker defs;
       markers = kinds.right;
       marker = markerOf (head markers);
       base = plainElements loc kinds.wrong;

@@ -22,10 +22,10 @@ rec {
     else if lib.isDerivation value then
       "the package ${value.name or ""}"
     else if builtins.isAttrs value then
-      if value ? _type then "a `${toString value._type}` marker" else "an attribute set"
+      if value ? _type then "the marker `${toString value._type}`" else "an attribute set"
     else if builtins.isFunction value then
       "a function"
-    else if value != null && builtins.elem "Secret" loc then
+    else if value != null && (builtins.elem "Secret" loc || builtins.elem "stringData" loc) then
       "a ${builtins.typeOf value} (hidden)"
     else
       builtins.substring 0 200 (

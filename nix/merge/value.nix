@@ -25,6 +25,7 @@ let
   inherit (definitions)
     is
     isMap
+    isStringLike
     members
     settle
     ;
@@ -38,7 +39,10 @@ let
     isString value
     || (
       if isAttrs value then
-        !value ? _type && (value ? outPath || value ? __toString || all isPlain (attrValues value))
+        !value ? _type
+        && (
+          if value ? outPath || value ? __toString then isStringLike value else all isPlain (attrValues value)
+        )
       else if isList value then
         all isPlain value
       else
@@ -50,7 +54,9 @@ let
   walk =
     up: key: value:
     if isAttrs value then
-      if value ? outPath || value ? __toString || all isString (attrValues value) then
+      if value ? outPath || value ? __toString then
+        if isStringLike value then value else leave up key value refuseKey
+      else if all isString (attrValues value) then
         value
       else if any hasMarker (attrValues value) then
         leave up key value mergeAll
@@ -85,6 +91,12 @@ let
     loc: defs:
     refuse loc defs "is a function, which JSON cannot hold." "Give the function its missing arguments.";
 
+  refuseKey =
+    loc: defs:
+    refuse loc defs
+      "has a key `outPath` or `__toString`, so Nix would take it for a string and drop the rest."
+      "Rename the key, or put the object in a file of `kubernetes.rawFiles`.";
+
   # merge :: location -> [settled definition] -> value
   merge =
     loc: defs:
@@ -118,7 +130,10 @@ let
     else if any lists.isList defs then
       refuseOverList loc defs
     else if all (def: isMap def.value) defs then
-      mapAttrs (key: merge (loc ++ [ key ])) (members loc defs)
+      if any (def: def.value ? outPath || def.value ? __toString) defs then
+        refuseKey loc defs
+      else
+        mapAttrs (key: merge (loc ++ [ key ])) (members loc defs)
     else if any (def: isFunction def.value) defs then
       refuseFunction loc defs
     else if all (def: def.value == first) defs then

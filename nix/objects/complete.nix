@@ -5,6 +5,8 @@
   metadata,
   # Kind key -> location -> files -> apiVersion
   apiVersionOf,
+  # <Kind key>.<name>.<namespace> of what the import options give, before any priority
+  importedByName,
 }:
 let
   inherit (builtins)
@@ -57,6 +59,24 @@ let
           ) split.right
         }Drop or rename it in the `transformers` of all but one. If the API groups differ, import both through one `src`, which files them as "Kind.group".'';
 
+  # `labels = null` is no conflict with another module's labels.
+  nullAsEmpty =
+    def:
+    let
+      given = def.value.metadata;
+      emptied =
+        field: value: if (field == "labels" || field == "annotations") && value == null then { } else value;
+    in
+    if def.value ? metadata then
+      def
+      // {
+        value = def.value // {
+          metadata = if isAttrs given then builtins.mapAttrs emptied given else given;
+        };
+      }
+    else
+      def;
+
   isMalformed = def: !isAttrs def.value || def.value ? imports && !isImported def;
 
   refuseMalformed =
@@ -69,7 +89,7 @@ let
     if builtins.isFunction value then
       refuse loc wrong "is a function, but an object is not a submodule." ''
         Write a plain attribute set, and read its other fields through the module's `config`:
-          ${place} = { spec.a = config.${place}.spec.b; };''
+          ${place} = { spec.selector.matchLabels = config.${place}.spec.template.metadata.labels; };''
     else if isAttrs value then
       refuse loc wrong "has `imports`, but an object is not a submodule." ''
         Merge the parts instead:
@@ -92,9 +112,18 @@ in
     let
       loc = kindLoc ++ [ name ];
       hasImport = any isImported settled;
-      defs = if hasImport then open loc settled else settled;
+      opened = if hasImport then open loc settled else settled;
+      defs = if length opened == 1 then opened else map nullAsEmpty opened;
       inherit ((head (filter isImported settled)).value.ekn) imported;
-      inherited = if hasImport then settings.defaults // imported.defaults else settings.defaults;
+      namesakes = importedByName.${key}.${name} or { };
+      inherited =
+        if hasImport then
+          settings.defaults // imported.defaults
+        # What replaces an imported object whole stays in that import's unit.
+        else if head defs ? displaced && namesakes ? ${namespace} then
+          settings.defaults // namesakes.${namespace}.ekn.imported.defaults
+        else
+          settings.defaults;
       given =
         if any isMalformed settled then
           refuseMalformed loc settled
@@ -103,7 +132,17 @@ in
             "Write `${merge.showLocation kindLoc}.<name>.spec`. If \"spec\" is the name, set `metadata.name` too."
         else
           merge.merge loc defs;
-      own = metadata.given loc defs (given.metadata or { });
+      own =
+        if
+          namespace == "none"
+          && !(given ? apiVersion || given ? metadata.namespace)
+          && namesakes != { }
+          && !namesakes ? none
+        then
+          refuse loc defs "has no namespace, so it is not the ${kind} of that name that an import has."
+            "Patch it under its namespace: `${head (builtins.attrNames namesakes)}`. If it is another object, give it an `apiVersion`."
+        else
+          metadata.given loc defs (given.metadata or { });
       files =
         if length defs == 1 then
           [ (toString (head defs).file) ]
@@ -113,8 +152,9 @@ in
           );
     in
     {
-      inherit files;
+      inherit files loc;
       exempt = hasImport && imported.exempt;
+      ${if hasImport then "context" else null} = imported.context;
       object = given // {
         kind = given.kind or kind;
         apiVersion =

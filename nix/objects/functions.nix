@@ -30,7 +30,7 @@ let
         else
           objects.metadata.strings loc [ option ] field metadata.${field};
     in
-    if made ? kind && made ? apiVersion && made ? metadata then
+    if object ? kind && object ? apiVersion && object ? metadata then
       object
       // {
         metadata = metadata // {
@@ -59,6 +59,7 @@ let
         object = tidy "kubernetes.generators" entry made;
         files = entry.files ++ [ "kubernetes.generators" ];
         exempt = false;
+        context = entry.context or "";
       }
     ) (if entry.exempt then [ ] else generators);
 

@@ -23,7 +23,9 @@ let
   # Namesakes are rare, so the API group is worked out only for them.
   place =
     object:
-    "${toString (object.metadata.namespace or "")}/${object.kind}/${object.metadata.name or ""}";
+    "${toString (object.metadata.namespace or "")}/${object.kind}/${
+      toString (object.metadata.name or "")
+    }";
   twice = filter (same: (builtins.head same).object.metadata ? name) (
     concatMap (repeated (object: kinds.groupOf object.apiVersion)) (repeated place entries)
   );

@@ -9,6 +9,19 @@ struct Advice {
     text: &'static str,
 }
 
+/// Files of nixpkgs and of ekn, whose lines tell a user nothing.
+const NOT_THE_USERS: &[&str] = &[
+    "/lib/attrsets.nix",
+    "/lib/lists.nix",
+    "/lib/modules.nix",
+    "/lib/trivial.nix",
+    "/lib/types.nix",
+    "/nix/import/",
+    "/nix/merge/",
+    "/nix/objects/",
+    "/nix/renderChart.nix",
+];
+
 const RECURSION: &[&str] = &["infinite recursion"];
 const UNTRACKED: &str =
     "A flake sees only the files that git tracks. If the file is there, `git add` it.";
@@ -29,6 +42,12 @@ const ADVICE: &[Advice] = &[
     },
     Advice {
         message: RECURSION,
+        trace: "generatedByPath",
+        text: "`kubernetes.generatedByPath` is made from every object's name and annotations, so it can be read \
+               only deep in an object, as in a pod template. Elsewhere read `kubernetes.objects`.",
+    },
+    Advice {
+        message: RECURSION,
         trace: "while evaluating attribute 'nested'",
         text: "A unit's modules may read the inputs of `parent`, but not what it renders.",
     },
@@ -37,6 +56,11 @@ const ADVICE: &[Advice] = &[
         trace: "",
         text: "A value depends on itself. It may read a field in another map, but not through the map \
                that holds it; share the value through a `let`. --show-trace shows the way there.",
+    },
+    Advice {
+        message: &["but found a list"],
+        trace: "while running a transformer of an import",
+        text: "An import's `transformers` get the whole list. A function of one object belongs in `overrides`.",
     },
     Advice {
         message: &["undefined variable 'mk"],
@@ -101,7 +125,7 @@ impl Failure {
         let suggestion =
             suggestion.filter(|line| line.starts_with("Did you mean") && !message.contains(line));
         let place = self.place().map(|place| format!("at {place}"));
-        let mut brief = without_quoted_values(message);
+        let mut brief = without_quoted_values(without_found_value(message));
         for line in [place.as_deref(), suggestion, self.advice(message)]
             .into_iter()
             .flatten()
@@ -129,7 +153,7 @@ impl Failure {
             .split_once(&format!(":{line}:"))
             .map_or(file.as_str(), |(file, _)| file);
         let is_internal =
-            file.starts_with('«') || file.contains("/lib/") || file.contains("/nix/merge/");
+            file.starts_with('«') || NOT_THE_USERS.iter().any(|part| file.contains(part));
         (!is_internal).then(|| format!("{file}:{line}"))
     }
 
@@ -139,6 +163,24 @@ impl Failure {
                 && self.text.contains(advice.trace)
         };
         ADVICE.iter().find(applies).map(|advice| advice.text)
+    }
+}
+
+/// A type error of Nix ends with the value that it found, which may hold a Secret.
+fn without_found_value(message: &str) -> &str {
+    let is_type_error = [
+        "expected ",
+        "cannot coerce ",
+        "attempt to call ",
+        "value is ",
+        "cannot convert ",
+        "cannot compare ",
+    ]
+    .iter()
+    .any(|start| message.starts_with(start));
+    match message.find([':', ';']) {
+        Some(end) if is_type_error => &message[..end],
+        _ => message,
     }
 }
 

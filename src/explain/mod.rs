@@ -23,6 +23,8 @@ pub struct Explanation {
     /// What is rendered. Absent where a function removes the field or the object.
     #[serde(skip_serializing_if = "Option::is_none")]
     rendered: Option<Value>,
+    /// The object does not evaluate, so only its definitions are known.
+    broken: bool,
     definitions: Vec<Definition>,
 }
 
@@ -52,6 +54,7 @@ struct Found {
     unit: Option<String>,
     defined: Option<Object>,
     rendered: Option<Object>,
+    broken: bool,
     definitions: Vec<Definition>,
 }
 
@@ -74,14 +77,20 @@ pub fn explain(source: &Source, place: &str, field: &str) -> Result<Explanation>
         ),
     };
     let steps = dotted::split(field)?;
-    let question = json!({ "namespace": namespace, "kind": kind, "name": name, "field": steps });
-    let mut found = match source.ask_json(json!({ "explain": question }))? {
+    let ask = |with_losers: bool| {
+        let question = json!({
+            "namespace": namespace, "kind": kind, "name": name, "field": steps, "withLosers": with_losers,
+        });
+        source.ask_json(json!({ "explain": question }))
+    };
+    // A render never evaluates what lost, so that may fail in a way that Nix cannot catch.
+    let mut found = match ask(true).or_else(|_| ask(false))? {
         Answer::Found(found) => found,
         Answer::Known(known) => bail!("there is no object {place}{}", nearest(place, name, &known)),
     };
 
     let versions = || found.defined.iter().chain(&found.rendered);
-    let is_secret = versions().any(|object| holds_secret(object, &steps));
+    let is_secret = kind == "Secret" || versions().any(|object| holds_secret(object, &steps));
     for definition in &mut found.definitions {
         definition.file = short_paths(&definition.file);
         if is_secret {
@@ -94,7 +103,7 @@ pub fn explain(source: &Source, place: &str, field: &str) -> Result<Explanation>
     secret::mask_pair(found.defined.as_mut(), found.rendered.as_mut());
     let [value, rendered] = [found.defined, found.rendered]
         .map(|object| lookup(&Value::Object(object?.0), &steps).cloned());
-    if value.is_none() && rendered.is_none() && found.definitions.is_empty() {
+    if !found.broken && value.is_none() && rendered.is_none() && found.definitions.is_empty() {
         bail!("{place} has no field `{field}`\n  Leave out the field to see the whole object.");
     }
     Ok(Explanation {
@@ -103,6 +112,7 @@ pub fn explain(source: &Source, place: &str, field: &str) -> Result<Explanation>
         unit: found.unit,
         value,
         rendered,
+        broken: found.broken,
         definitions: found.definitions,
     })
 }

@@ -19,6 +19,10 @@ impl fmt::Display for Explanation {
         }
         writeln!(f)?;
         match (&self.value, &self.rendered) {
+            _ if self.broken => writeln!(
+                f,
+                "  no value: the object does not evaluate, and `ekn render` says why"
+            )?,
             (Some(value), Some(rendered)) if value == rendered => labelled(f, "value:", value)?,
             (value, rendered) => {
                 match value {
@@ -45,6 +49,7 @@ impl fmt::Display for Explanation {
         for definition in &self.definitions {
             let outcome = match (definition.won, winners) {
                 (false, _) => "lost  ",
+                (true, _) if self.broken => "stands",
                 (true, 1) => "won   ",
                 (true, _) => "merged",
             };

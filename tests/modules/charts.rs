@@ -152,7 +152,7 @@ fn values_may_mention_a_package_which_only_the_final_outputs_build() {
     needs!("lib", "helm");
     let mentioning = release(
         r#"values.greeting = pkgs.runCommand "unbuildable" { } "exit 1";"#,
-        "",
+        r#"kubernetes.filters = [ (o: { "batch/v1" = false; }.${o.apiVersion} or true) ];"#,
     );
     mentioning.0.ekn().arg("render").ok().says("-unbuildable");
     mentioning
@@ -303,4 +303,38 @@ fn render_chart_returns_crds_apart_adds_no_namespace_and_refuses_a_unit() {
         ))
         .fails();
     refused.says("unexpected argument 'deploymentUnit'");
+}
+
+#[test]
+fn an_object_that_is_replaced_whole_stays_in_its_releases_unit() {
+    needs!("lib", "helm");
+    let replaced = release(
+        r#"deploymentUnit = "apps";"#,
+        "deployment.units.apps = { }; kubernetes.objects.shop.Deployment.app = lib.mkForce { spec.paused = true; };",
+    );
+    replaced
+        .0
+        .ekn()
+        .words("render --target apps")
+        .ok()
+        .says("paused: true");
+}
+
+#[test]
+fn a_patch_under_none_of_an_object_whose_namespace_was_filled_is_refused() {
+    needs!("lib", "helm");
+    release(
+        "",
+        "kubernetes.objects.none.Deployment.app.spec.replicas = 3;",
+    )
+    .refusal()
+    .says("Patch it under its namespace: `shop`");
+}
+
+#[test]
+fn a_function_of_one_object_among_the_transformers_is_explained() {
+    needs!("lib", "helm");
+    release("transformers = [ (o: o // { a = 1; }) ];", "")
+        .refusal()
+        .says("belongs in `overrides`");
 }

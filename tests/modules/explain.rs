@@ -88,3 +88,48 @@ fn an_unknown_object_or_field_is_refused_with_what_is_near() {
         .exits(1)
         .says("NAMESPACE/KIND/NAME");
 }
+
+#[test]
+fn an_object_is_found_by_its_keys_or_by_its_rendered_identity() {
+    needs!("lib");
+    let moved = instance(&[
+        r#"kubernetes.objects.none.ConfigMap.a = { metadata.namespace = "shop"; data.b = "c"; ekn.novalidate = true; };"#,
+    ]);
+    for place in ["none/ConfigMap/a", "shop/ConfigMap/a"] {
+        let said = moved
+            .0
+            .ekn()
+            .arg("explain")
+            .arg(place)
+            .arg("data.b")
+            .ok()
+            .stdout;
+        assert_eq!(
+            said,
+            format!("{place} data.b\n  value: c\n  won    a.nix, priority 100: c\n")
+        );
+    }
+    moved
+        .0
+        .ekn()
+        .words("explain none/ConfigMap/a ekn.novalidate")
+        .ok()
+        .says("value: true");
+}
+
+#[test]
+fn a_conflict_or_a_loser_that_fails_is_still_explained() {
+    needs!("lib");
+    let with = |second: &str| {
+        let both = instance(&[
+            "kubernetes.namespace.Pod.a.spec.b = 1;",
+            &format!("kubernetes.namespace.Pod.a.spec.b = {second};"),
+        ]);
+        both.0.ekn().words("explain default/Pod/a spec.b").ok()
+    };
+    with("2")
+        .says("does not evaluate")
+        .says("a.nix, priority 100: 1")
+        .says("b.nix, priority 100: 2");
+    with("lib.mkDefault config.nope").says("value: 1");
+}

@@ -191,3 +191,26 @@ fn renamed_options_warn_on_use_and_the_per_object_one_is_silent() {
         1
     );
 }
+
+#[test]
+fn a_check_that_returns_something_else_does_not_pass() {
+    needs!("lib");
+    for verdict in [r#"[ "bad" ]"#, r#"{ error = [ "bad" ]; }"#] {
+        instance(&[
+            TWO,
+            &format!("kubernetes.objectChecks = [ (_: {verdict}) ];"),
+        ])
+        .refusal()
+        .says("must return `{ errors");
+    }
+}
+
+#[test]
+fn a_transformer_may_return_a_merge() {
+    needs!("lib");
+    let made = instance(&[
+        TWO,
+        "kubernetes.transformers = [ (o: lib.mkMerge [ o { spec.replicas = lib.mkForce 2; } ]) ];",
+    ]);
+    assert_eq!(made.object("Deployment", "web")["spec"]["replicas"], 2);
+}

@@ -58,7 +58,8 @@ fn a_flake_gives_its_default_or_a_named_configuration() {
         r#"{{ inputs.nixpkgs.url = "{}"; inputs.source = {{ url = "path:./."; flake = false; }};
           outputs = {{ nixpkgs, source, ... }}: let
             make = name: import source {{ pkgs = nixpkgs.legacyPackages.{system}; modules = [ (({NAMED}) name) ]; }};
-          in {{ eknConfig.{system} = {{ default = make "first"; other = make "second"; }}; elsewhere = make "third"; }}; }}"#,
+          in {{ eknConfig.{system} = {{ default = make "first"; other = make "second"; }}; elsewhere = make "third";
+            root = import source {{ pkgs = nixpkgs.legacyPackages.{system}; specialArgs.ekn = source; modules = [ {{ helm.releases.fourth.chart = ./.; }} ]; }}; }}; }}"#,
         host_nixpkgs(),
         system = system()
     );
@@ -77,6 +78,12 @@ fn a_flake_gives_its_default_or_a_named_configuration() {
         "flake.nix",
         flake.replace("path:./.", &format!("path:{}", source.path().display())),
     );
+    project.copy("examples/demo/chart", "");
+    project
+        .ekn()
+        .words("render -A root")
+        .ok()
+        .says("name: fourth");
     project.ekn().arg("render").ok().says("name: first");
     project
         .ekn()

@@ -160,3 +160,36 @@ fn an_attribute_set_over_a_list_shows_the_line_to_paste() {
         .refusal()
         .says(r#"lib.mkNumberedList { "0" = …; };"#);
 }
+
+#[test]
+fn a_marker_patches_a_weaker_list_unless_it_is_forced() {
+    needs!("lib");
+    let weak = format!("ekn.mkDefaults {ENV}");
+    let patch = r#"lib.mkNamedList { C.value = "c"; }"#;
+    let names = |spec: serde_json::Value| {
+        spec["env"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|each| each["name"].clone())
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(
+        names(merged(&[&weak, &format!("{{ env = {patch}; }}")])),
+        ["B", "A", "C"]
+    );
+    assert_eq!(
+        names(merged(&[
+            &weak,
+            &format!("{{ env = lib.mkForce ({patch}); }}")
+        ])),
+        ["C"]
+    );
+    let within = format!(
+        "{{ c = lib.mkReplaceWhere {{ only = {{ where = _: true; value.env = {patch}; }}; }}; }}"
+    );
+    assert_eq!(
+        names(merged(&[&format!("{{ c = [ {ENV} ]; }}"), &within])["c"][0].take()),
+        ["B", "A", "C"]
+    );
+}

@@ -164,3 +164,30 @@ fn the_value_type_serves_options_of_ones_own() {
         json!({ "env": [{ "name": "A", "value": "2" }] })
     );
 }
+
+#[test]
+fn a_map_that_nix_would_take_for_a_string_is_refused() {
+    needs!("lib");
+    let map = r#"{ data = { outPath = "/out"; other = "x"; }; }"#;
+    for specs in [&[map][..], &[map, "{ data.more = 1; }"]] {
+        with_specs(specs)
+            .refusal()
+            .says("spec.data` has a key `outPath`");
+    }
+}
+
+#[test]
+fn a_type_error_of_nix_shows_no_value() {
+    needs!("lib");
+    let secret = r#"kubernetes.namespace.Secret.a.stringData.pw = "hunter2";"#;
+    for mistake in [
+        "kubernetes.transformers = [ (map lib.id) ];",
+        r#"kubernetes.namespace.Pod.a.spec.b = "${config.kubernetes.namespace.Secret.a.stringData}";"#,
+        "kubernetes.namespace.Pod.a.spec.b = config.kubernetes.namespace.Secret.a.stringData 1;",
+    ] {
+        instance(&[secret, mistake])
+            .refusal()
+            .says("a set")
+            .never_says("hunter2");
+    }
+}

@@ -126,7 +126,7 @@ fn a_malformed_object_is_refused_with_its_rewrite() {
         (
             "{ config, ... }: { }",
             "is a function",
-            "config.kubernetes.objects.default.Pod.a.spec.b",
+            "config.kubernetes.objects.default.Pod.a.spec.template",
         ),
         ("{ imports = [ ]; }", "has `imports`", "lib.mkMerge"),
         ("3", "must be an object", "no level is missing"),
@@ -176,4 +176,26 @@ fn whole_crds_skip_the_functions_and_refuse_markers() {
     instance(&[&crd("lib.mkForce { }")])
         .refusal()
         .says("holds a marker");
+}
+
+#[test]
+fn null_labels_merge_with_labels() {
+    needs!("lib");
+    let both = instance(&[
+        "kubernetes.namespace.Pod.a.metadata.labels = null;",
+        r#"kubernetes.namespace.Pod.a.metadata.labels.b = "c";"#,
+    ]);
+    assert_eq!(
+        both.object("Pod", "a")["metadata"]["labels"],
+        json!({ "b": "c" })
+    );
+}
+
+#[test]
+fn a_conditional_may_stand_on_the_default_namespace_or_on_a_whole_crd() {
+    needs!("lib");
+    let nothing = instance(&[
+        "kubernetes.namespace = lib.mkIfExists { Pod.a = { }; }; kubernetes.crds = [ (lib.mkIf false { }) ];",
+    ]);
+    assert!(nothing.names().is_empty());
 }
