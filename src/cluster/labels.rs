@@ -11,6 +11,10 @@ pub(super) const UNIT: &str = "ekn.dev/deployment-unit";
 /// is how a prune still knows to spare the object.
 pub(super) const HAND_APPLIED: &str = "ekn.dev/hand-applied";
 
+/// Names a unit's own field manager, which likewise must still count as having delivered the object
+/// once the unit is gone. A controller's copy of it names a manager that never applied the copy.
+pub(super) const FIELD_MANAGER: &str = "ekn.dev/field-manager";
+
 /// Adds what only an apply sends. The unit's own labels are on the object already.
 pub(super) fn stamp(settings: &Settings, item: &mut Item) {
     let unit = item.unit.as_deref();
@@ -19,6 +23,17 @@ pub(super) fn stamp(settings: &Settings, item: &mut Item) {
     }
     if let Some(name) = unit.filter(|&n| settings.units.get(n).is_some_and(|u| u.hand_applied)) {
         item.object.set_annotation(HAND_APPLIED, name);
+    }
+    let manager = settings.field_manager(unit);
+    let mut known_anyway = settings
+        .deployment
+        .engine_managers
+        .iter()
+        .map(String::as_str);
+    if !["ekn", settings.field_manager(None)].contains(&manager)
+        && !known_anyway.any(|m| m == manager)
+    {
+        item.object.set_annotation(FIELD_MANAGER, manager);
     }
 }
 

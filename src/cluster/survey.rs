@@ -1,6 +1,6 @@
 //! Reads the live counterparts of many objects in few requests.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use futures::stream::{self, StreamExt};
 
@@ -15,11 +15,11 @@ const FEW: usize = 8;
 
 pub(super) type Found = Result<Option<Object>, Refusal>;
 
-/// The live object for each of `wanted`, in order. Of a kind that is listed, only objects with the
-/// environment's label are found: `None` means absent, or not yet ours.
-pub(super) async fn read(cluster: &Cluster, wanted: &[(&Address, &Object)]) -> Vec<Found> {
+/// The live object for each of `wanted`, in order. Of a kind that is listed, only objects with some
+/// environment's label are found: `None` means absent, or never applied by ekn.
+pub(super) async fn read(cluster: &Cluster, wanted: &[&Address]) -> Vec<Found> {
     let mut kinds: HashMap<_, Vec<usize>> = HashMap::new();
-    for (index, (at, _)) in wanted.iter().enumerate() {
+    for (index, at) in wanted.iter().enumerate() {
         let kind = (&at.resource.api_version, &at.resource.kind);
         kinds.entry(kind).or_default().push(index);
     }
@@ -34,14 +34,14 @@ pub(super) async fn read(cluster: &Cluster, wanted: &[(&Address, &Object)]) -> V
         // Whoever may not list a kind may still read its objects.
         let Some(mut listed) = listed else { continue };
         for &index in indices {
-            let at = wanted[index].0;
+            let at = wanted[index];
             found[index] = Some(Ok(listed.remove(&(at.namespace.clone(), at.name.clone()))));
         }
     }
     let rest = found
         .into_iter()
         .zip(wanted)
-        .map(async |(found, (at, _))| match found {
+        .map(async |(found, at)| match found {
             Some(found) => found,
             None => cluster.read(at, Detail::Whole).await,
         });
@@ -53,15 +53,17 @@ pub(super) async fn read(cluster: &Cluster, wanted: &[(&Address, &Object)]) -> V
 
 async fn list(
     cluster: &Cluster,
-    wanted: &[(&Address, &Object)],
+    wanted: &[&Address],
 ) -> Option<HashMap<(Option<String>, String), Object>> {
-    let (first, _) = wanted.first()?;
-    let in_one = wanted.iter().all(|(at, _)| at.namespace == first.namespace);
+    let first = wanted.first()?;
+    let in_one = wanted.iter().all(|at| at.namespace == first.namespace);
     let namespace = first.namespace.as_deref().filter(|_| in_one);
-    let environments = wanted.iter().map(|(_, o)| o.label(labels::ENVIRONMENT));
-    let environments = Vec::from_iter(environments.collect::<Option<BTreeSet<&str>>>()?);
-    let selector = format!("{} in ({})", labels::ENVIRONMENT, environments.join(","));
-    let listed = cluster.list(&first.resource, namespace, &selector, Detail::Whole);
+    let listed = cluster.list(
+        &first.resource,
+        namespace,
+        labels::ENVIRONMENT,
+        Detail::Whole,
+    );
     let keyed = |live: Object| {
         (
             (live.namespace().map(str::to_owned), live.name().to_owned()),

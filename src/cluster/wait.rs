@@ -37,7 +37,7 @@ pub(super) async fn until_ready(cluster: &Cluster, plan: &Plan) -> Vec<Failure> 
     let mut failures = Vec::new();
     let mut poll = Poll::new(cluster.timeout).no_faster_than_a_controller();
     while !pending.is_empty() && failures.is_empty() && poll.again().await {
-        let wanted: Vec<_> = pending.iter().map(|(d, at, _)| (at, d.object())).collect();
+        let wanted: Vec<_> = pending.iter().map(|(_, at, _)| at).collect();
         let found = survey::read(cluster, &wanted).await;
         for ((desired, at, _), live) in std::mem::take(&mut pending).into_iter().zip(found) {
             let state = match live {

@@ -158,3 +158,17 @@ fn a_terminating_object_is_awaited_and_then_made_again() {
         assert!(site.has(&map));
     }
 }
+
+#[test]
+fn a_service_whose_new_address_is_taken_is_put_back() {
+    let mut site = site!();
+    let (a, b) = (site.service("a"), site.service("b"));
+    site.declare([&a, &b]).apply("");
+    let [own, taken] = [&a, &b].map(|service| site.live(service)["spec"]["clusterIP"].clone());
+    site.declare([&with(&a, "/spec/clusterIP", taken), &b]);
+    site.ekn("kubeapply --allow-recreate")
+        .fails()
+        .says("already allocated")
+        .says("has been put back");
+    assert_eq!(site.live(&a)["spec"]["clusterIP"], own);
+}

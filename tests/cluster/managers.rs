@@ -96,7 +96,9 @@ fn fields_of_a_client_side_apply_are_taken_over_and_removed() {
         ["+labels:", &label, "-env:", "--name:OLD", "-value:\"1\""]
     );
 
-    site.apply_as_predicted("");
+    let named = "only that set in: spec.template.spec.containers\n";
+    site.ekn("kubeapply --dry-run").ok().says(named);
+    site.ekn("kubeapply").ok().says(named);
     let live = site.live(&web);
     assert!(live["spec"]["template"]["spec"]["containers"][0]["env"].is_null());
     assert!(live["metadata"]["annotations"].is_null());
@@ -140,7 +142,7 @@ fn reclaim_lets_a_new_manager_remove_what_the_old_one_applied() {
     site.declare([&both])
         .ekn("kubeapply")
         .ok()
-        .says("`ekn reclaim` hands them over");
+        .says("`ekn reclaim --field-manager-from ekn`");
     assert_eq!(site.live(&both)["data"]["old"], "1");
 
     site.declare([&both, &only_old, &site.config_map("absent")]);
@@ -190,4 +192,69 @@ fn reclaim_refuses_when_the_old_manager_is_the_new_one() {
         .ekn("reclaim")
         .fails()
         .says("are both \"ekn\"");
+}
+
+#[test]
+fn labelling_an_object_of_client_side_apply_leaves_its_content() {
+    needs!("kubectl");
+    let mut site = site!();
+    let theirs = site.config_map("theirs").to_string();
+    site.cluster
+        .kubectl()
+        .words("apply --validate=false -f -")
+        .stdin(theirs)
+        .ok();
+    let labelled = site.object(
+        "v1 ConfigMap",
+        "theirs",
+        json!({ "metadata": { "labels": { "a": "b" } } }),
+    );
+    site.declare([&labelled]).apply("");
+    assert_eq!(site.live(&labelled)["data"]["a"], "1");
+}
+
+#[test]
+fn the_engine_is_foreign_even_if_some_unit_borrows_its_name() {
+    let mut site = site!();
+    let map = site.config_map("a");
+    site.cluster
+        .apply("argocd-controller", &with(&map, "/data/a", "synced"));
+    site.declare([&map]).nest("bootstrap", []).unit("bootstrap")["fieldManager"] =
+        "argocd-controller".into();
+    site.ekn("kubeapply --no-force")
+        .fails()
+        .says("owned by \"argocd-controller\"");
+}
+
+#[test]
+fn taking_another_environments_object_is_reported_and_no_force_refuses() {
+    let mut site = site!();
+    let maps = site.config_maps(10);
+    site.cluster.apply(
+        "ekn",
+        &with(&maps[0], "/metadata/labels/ekn.dev~1environment", "other"),
+    );
+    let belongs = "it belongs to the environment \"other\"";
+    site.declare(&maps)
+        .ekn("kubeapply --no-force")
+        .fails()
+        .says(belongs);
+    site.ekn("kubeapply").ok().says(belongs);
+}
+
+#[test]
+fn a_move_away_from_a_units_manager_names_the_way_to_drop_its_fields() {
+    let mut site = site!();
+    let map = site.config_map("a");
+    site.route("apps", [&with(&map, "/data/old", "1")])
+        .unit("apps")["fieldManager"] = "team".into();
+    site.apply("");
+    site.remove_unit("apps")
+        .declare([&with(&map, "/data/a", "2")]);
+    site.ekn("kubeapply")
+        .ok()
+        .says("`ekn reclaim --field-manager-from team`");
+    site.ekn("reclaim --field-manager-from team").ok();
+    site.apply("");
+    assert_eq!(site.live(&map)["data"], json!({ "a": "2" }));
 }

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::objects::{namespace, unscoped, with};
+use crate::proxy::{Fate, Proxy};
 use crate::site::{Site, about, assert_kept, named};
 
 const FORCEFUL: &str = "--prune --prune-protected --allow-empty";
@@ -117,4 +118,35 @@ fn a_namespace_that_the_server_never_deletes_is_kept_without_failing() {
         "kube-public",
         "never deletes",
     );
+}
+
+#[test]
+fn a_crd_is_not_held_by_a_coming_kind_of_its_group() {
+    let mut site = site!();
+    site.declare([&site.crd("Old")]).apply("");
+    let report = site
+        .declare([&site.crd("New"), &site.custom("New", "n")])
+        .apply_as_predicted(FORCEFUL);
+    assert_eq!(named(&report, "pruned"), [format!("olds.{}", site.group())]);
+}
+
+#[test]
+fn a_namespace_that_cannot_be_searched_is_kept() {
+    let mut site = site!();
+    let home = namespace(&site.name);
+    site.declare([&home]).apply("");
+    let proxy = Proxy::with(|seen| {
+        if seen.path.contains("/secrets?") {
+            Fate::Answer(403)
+        } else {
+            Fate::Pass
+        }
+    });
+    let report = proxy
+        .ekn(site.declare([]), "kubeapply -o json")
+        .words(FORCEFUL)
+        .ok()
+        .json();
+    assert_kept(&report, &site.name, "not all that it holds could be listed");
+    assert!(site.has(&home));
 }

@@ -290,3 +290,25 @@ fn a_name_with_a_variable_that_this_run_does_not_resolve_still_counts_as_declare
         "the unit \"b\"",
     );
 }
+
+#[test]
+fn a_removed_units_own_manager_still_counts_but_not_on_a_controllers_copy() {
+    let mut site = site!();
+    let goes = site.config_map("goes");
+    site.route("b", [&goes]).unit("b")["fieldManager"] = "team".into();
+    site.apply("");
+    let annotations = site.live(&goes)["metadata"]["annotations"].clone();
+    site.plant(
+        "replicator",
+        &with(
+            &site.config_map("copy"),
+            "/metadata/annotations",
+            annotations,
+        ),
+    );
+    let report = site.remove_unit("b").apply("--prune --allow-empty");
+    assert_eq!(
+        outcomes(&report),
+        ["pruned ConfigMap goes", "kept ConfigMap copy"]
+    );
+}

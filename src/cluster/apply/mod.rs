@@ -1,5 +1,6 @@
 //! The apply engine: takes a plan through its barriers, for real, as a prediction or as a proof.
 
+mod adopt;
 mod object;
 mod predict;
 mod recreate;
@@ -66,10 +67,19 @@ pub(crate) async fn run(
     plan: &Plan,
     options: &Options,
 ) -> Applied {
+    // A unit may borrow the engine's name, but the engine's work on other objects is not ours.
+    let mut ours = own_managers(settings);
+    ours.retain(|name| {
+        !settings
+            .deployment
+            .engine_managers
+            .iter()
+            .any(|engine| engine == name)
+    });
     let mut run = Run {
         cluster,
         options,
-        ours: own_managers(settings),
+        ours,
         created: HashSet::new(),
         redefined: HashMap::new(),
     };
@@ -119,7 +129,7 @@ impl<'a> Run<'a> {
         };
         let (indices, wanted): (Vec<usize>, Vec<_>) = (0..barrier.len())
             .filter(may_exist)
-            .filter_map(|index| Some((index, (places[index].as_ref()?, barrier[index].object()))))
+            .filter_map(|index| Some((index, places[index].as_ref()?)))
             .unzip();
         let found = survey::read(self.cluster, &wanted).await;
         let mut found: HashMap<usize, _> = indices.into_iter().zip(found).collect();

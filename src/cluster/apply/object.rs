@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use super::{Attempted, Mode, Run, predict, recreate};
+use super::{Attempted, Mode, Run, adopt, predict, recreate};
 use crate::cluster::discovery::Address;
 use crate::cluster::handle::{Apply, Detail};
 use crate::cluster::plan::Desired;
 use crate::cluster::poll::{self, Poll};
 use crate::cluster::quirks::{Conflict, Refusal};
 use crate::cluster::report::{Change, Event, Failure, Fault, Lack, Outcome, Taken};
-use crate::cluster::{diff, fields};
+use crate::cluster::{diff, fields, labels};
 use crate::manifest::Object;
 use crate::{resolve, secret};
 
@@ -21,15 +21,12 @@ const CONTROL_PLANE: &[&str] = &["kube-apiserver", "kube-controller-manager"];
 const NEW_KIND_LAG: Duration = Duration::from_secs(10);
 const NEW_SCHEMA_LAG: Duration = Duration::from_secs(2);
 
-/// Controllers write to an object while its managers are being rewritten.
-const ADOPTION_ATTEMPTS: usize = 5;
-
 pub(super) struct Attempt<'a> {
     pub(super) run: &'a Run<'a>,
     pub(super) desired: &'a Desired,
     pub(super) at: &'a Address,
-    dry_run: bool,
-    warnings: Vec<String>,
+    pub(super) dry_run: bool,
+    pub(super) warnings: Vec<String>,
     taken: Vec<Taken>,
 }
 
@@ -87,7 +84,7 @@ impl Attempt<'_> {
         }
         if let Some(live) = &live
             && !poll::is_terminating(live)
-            && !self.would_adopt(live)
+            && !adopt::is_due(self, live)
             && fields::is_settled(object, live, manager)
         {
             return Ok(self.change(Outcome::Unchanged, live));
@@ -121,6 +118,9 @@ impl Attempt<'_> {
 
     async fn write(&mut self, mut live: Option<Object>) -> Result<Written, Stop> {
         let (cluster, predicting) = (self.run.cluster, self.run.options.mode == Mode::Predict);
+        if let Some(live) = &live {
+            self.take_from_environment(live)?;
+        }
         // Only a comparison needs more than the metadata back.
         let detail = match live.is_some() || predicting {
             true => Detail::Whole,
@@ -140,7 +140,7 @@ impl Attempt<'_> {
         if predicting && live.is_none() && !stored.created {
             live = cluster.read(self.at, Detail::Whole).await?;
         }
-        let adopted = self.adopt(&mut stored, detail).await?;
+        let adopted = adopt::take_over(self, &mut stored).await?;
         let outcome = match &live {
             _ if stored.created => Outcome::Created,
             Some(live) if !adopted && self.same(live, &stored.object) => Outcome::Unchanged,
@@ -232,7 +232,11 @@ impl Attempt<'_> {
 
     fn take(&mut self, mut conflicts: Vec<Conflict>) -> Result<(), Stop> {
         // An autoscaler's or a person's scaling is never our own doing.
-        conflicts.retain(|c| c.by_scaling || !self.run.ours.contains(c.manager.as_str()));
+        conflicts.retain(|c| {
+            c.by_scaling
+                || !(self.run.ours.contains(c.manager.as_str())
+                    || c.manager == self.desired.manager)
+        });
         if !self.run.options.force && !conflicts.is_empty() {
             let fault = |c: &Conflict| {
                 let message = format!("owned by \"{}\"; without --no-force it is taken", c.manager);
@@ -256,40 +260,23 @@ impl Attempt<'_> {
         Ok(())
     }
 
-    fn would_adopt(&self, live: &Object) -> bool {
-        self.run.options.force && fields::entries(live).iter().any(fields::is_client_side)
-    }
-
-    /// Takes over what client-side `kubectl apply` owns, or fields that the configuration no longer
-    /// has would stay for ever.
-    async fn adopt(&mut self, stored: &mut Stored, detail: Detail) -> Result<bool, Stop> {
-        if !self.would_adopt(&stored.object) {
-            return Ok(false);
+    /// Both environments apply as the same manager, so the server sees no conflict.
+    fn take_from_environment(&mut self, live: &Object) -> Result<(), Stop> {
+        let ours = self.desired.object().label(labels::ENVIRONMENT);
+        let Some(theirs) = live
+            .label(labels::ENVIRONMENT)
+            .filter(|name| Some(*name) != ours)
+        else {
+            return Ok(());
+        };
+        let belongs = format!("it belongs to the environment \"{theirs}\"");
+        if !self.run.options.force {
+            return Err(format!("{belongs}; without --no-force it is taken").into());
         }
-        let (cluster, manager) = (self.run.cluster, &self.desired.manager);
-        let text =
-            "taken over from client-side `kubectl apply`; fields that only it set are removed";
-        self.warnings.push(text.to_owned());
-        if self.dry_run {
-            stored.object = predict::adopted(cluster, self.at, &stored.object).await;
-            return Ok(true);
-        }
-        for attempt in 1..=ADOPTION_ATTEMPTS {
-            let Some(entries) = fields::hand_over(&stored.object, fields::is_client_side, manager)
-            else {
-                break;
-            };
-            match cluster
-                .set_managers(self.at, &stored.object, &entries)
-                .await
-            {
-                Err(refusal) if refusal.status != Some(409) || attempt == ADOPTION_ATTEMPTS => {
-                    return Err(refusal.into());
-                }
-                _ => stored.object = self.send(detail).await?.object,
-            }
-        }
-        Ok(true)
+        self.warnings.push(format!(
+            "{belongs}; applying it makes it this one's, to change and to prune"
+        ));
+        Ok(())
     }
 
     /// Ownership counts too, since it decides what a later apply removes.
@@ -299,14 +286,24 @@ impl Attempt<'_> {
             || owned(live) == owned(stored) && diff::content(live) == diff::content(stored)
     }
 
+    /// Whoever else has applied our label is an earlier run of ekn, under another name.
     fn look_for_leftovers(&mut self, stored: &Object) {
-        if self.run.options.mode != Mode::Prove
-            && self.desired.manager != "ekn"
-            && fields::applied_by(stored, "ekn").is_some()
-        {
-            let text =
-                "the field manager \"ekn\" still owns fields here; `ekn reclaim` hands them over";
-            self.warnings.push(text.to_owned());
+        if self.run.options.mode == Mode::Prove {
+            return;
+        }
+        let label = format!("f:{}", labels::ENVIRONMENT);
+        for entry in fields::entries(stored) {
+            if let Some(old) = entry["manager"].as_str()
+                && old != self.desired.manager
+                && fields::is_apply_by(entry, old)
+                && entry["fieldsV1"]["f:metadata"]["f:labels"]
+                    .get(&label)
+                    .is_some()
+            {
+                self.warnings.push(format!(
+                    "what ekn applied as \"{old}\" stays; unless a unit still declares that, run `ekn reclaim --field-manager-from {old}`"
+                ));
+            }
         }
     }
 

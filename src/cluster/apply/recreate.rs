@@ -4,8 +4,8 @@ use http::Method;
 
 use super::Mode;
 use super::object::{Attempt, Stop};
-use crate::cluster::handle::Detail;
-use crate::cluster::quirks::Refusal;
+use crate::cluster::handle::{Apply, Detail};
+use crate::cluster::quirks::{self, Refusal};
 use crate::cluster::report::{Change, Fault, Outcome};
 use crate::cluster::{poll, prune};
 use crate::manifest::Object;
@@ -47,8 +47,8 @@ pub(super) async fn instead(attempt: &mut Attempt<'_>, refusal: Refusal) -> Resu
             refusal.faults().into_iter().chain(advice).collect(),
         ));
     }
-    // The server validates a new object before it notices that the name is taken. So nothing is
-    // deleted that could not be made again.
+    // The server validates a new object before it notices that the name is taken. So an invalid
+    // one deletes nothing.
     match cluster.rehearse(Method::POST, at, object).await {
         Err(refusal) if !refusal.is_already_there() => return Err(refusal.into()),
         _ => {}
@@ -60,6 +60,41 @@ pub(super) async fn instead(attempt: &mut Attempt<'_>, refusal: Refusal) -> Resu
     }
     cluster.delete(at, poll::uid(&live)).await?;
     poll::until_gone(cluster, at, &live, cluster.timeout).await?;
-    let stored = attempt.send(Detail::Metadata).await?;
+    let stored = match attempt.send(Detail::Metadata).await {
+        Ok(stored) => stored,
+        Err(stop) => {
+            let mut faults = match stop {
+                Stop::Refused(refusal) => refusal.faults(),
+                Stop::Faults(faults) => faults,
+            };
+            faults.push(Fault::whole(match put_back(attempt, live).await {
+                true => "it was deleted to be recreated, and has been put back as it was",
+                false => "it was deleted to be recreated, and is GONE until this is fixed",
+            }));
+            return Err(Stop::Faults(faults));
+        }
+    };
     Ok(attempt.change(Outcome::Recreated, &stored.object))
+}
+
+/// A dry run allocates no address or port, so a Service can pass it and then find its own taken.
+/// Other kinds are not put back: a Job would run again.
+async fn put_back(attempt: &Attempt<'_>, mut old: Object) -> bool {
+    if (old.group(), old.kind()) != ("", "Service") {
+        return false;
+    }
+    quirks::prepare(&mut old);
+    old.0.shift_remove("status");
+    let how = Apply {
+        manager: &attempt.desired.manager,
+        force: true,
+        dry_run: false,
+        detail: Detail::Metadata,
+    };
+    attempt
+        .run
+        .cluster
+        .apply(attempt.at, &old, &how)
+        .await
+        .is_ok()
 }

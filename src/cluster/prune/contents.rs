@@ -34,13 +34,14 @@ pub(super) async fn of(
             Some(name),
         ),
         crd::KIND => {
-            let (plural, group) = name.split_once('.').unwrap_or_default();
-            let may_be_its_kind = |id: &&Identity| {
-                let served = discovery.versions(group, &id.kind);
-                id.group == group && served.iter().all(|kind| kind.plural == plural)
+            let live = cluster.read(&holder.address(), Detail::Whole).await;
+            let live = live.ok().flatten().unwrap_or_default();
+            let Some(defined) = crd::Definition::of(&live) else {
+                return unsearchable(Vec::new());
             };
+            let is_of_it = |id: &&Identity| id.group == defined.group && id.kind == defined.kind;
             let kinds = prunable.filter(|kind| kind.full_name() == name).collect();
-            (declared.identities().find(may_be_its_kind), kinds, None)
+            (declared.identities().find(is_of_it), kinds, None)
         }
         _ => return bound_to(cluster, holder, declared).await,
     };
@@ -64,10 +65,21 @@ pub(super) async fn of(
             names.push(identity.to_string());
         }
     }
+    // What could not be listed may be marked to stay.
+    if !found.gaps.is_empty() || (namespace.is_some() && !discovery.stale.is_empty()) {
+        return unsearchable(found.gaps);
+    }
     Contents {
         names,
-        reason_to_keep: None,
-        gaps: found.gaps,
+        ..Contents::default()
+    }
+}
+
+fn unsearchable(gaps: Vec<String>) -> Contents {
+    Contents {
+        reason_to_keep: Some("not all that it holds could be listed".to_owned()),
+        gaps,
+        ..Contents::default()
     }
 }
 

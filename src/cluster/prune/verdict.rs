@@ -160,7 +160,13 @@ impl<'a> Guards<'a> {
             let text = |key: &str| owner[key].as_str().unwrap_or_default();
             return Some(format!("it is owned by {} {}", text("kind"), text("name")));
         }
-        if !fields::managers(object).any(|name| self.delivery_managers.contains(name)) {
+        let recorded = object.annotation(labels::FIELD_MANAGER);
+        let by_a_former_unit = recorded.is_some_and(|name| {
+            name != CONTROLLER_MANAGER && fields::applied_by(object, name).is_some()
+        });
+        if !by_a_former_unit
+            && !fields::managers(object).any(|name| self.delivery_managers.contains(name))
+        {
             let managers = Vec::from_iter(fields::managers(object).collect::<BTreeSet<_>>());
             let reason = "neither ekn nor the engine applied it";
             return Some(match managers.as_slice() {
