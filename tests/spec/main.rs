@@ -1,0 +1,9 @@
+//! What a user of easykubenix or Flux types first, run as they would type it.
+
+#[macro_use]
+#[path = "../support/mod.rs"]
+mod support;
+
+mod commands;
+mod first_steps;
+mod names;
