@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use serde_json::{Value, json};
 
-use crate::support::FileServer;
+use crate::support::{FileServer, Project};
 use crate::units::{Units, storing};
 
 fn with_backend(backend: Value) -> Value {
@@ -141,6 +141,66 @@ fn one_environment_is_not_applied_over_anothers_state() {
 
     fs::remove_file(units.join(".ekn/tofu/infra/.ekn-environment")).unwrap();
     units.tofu("plan --target infra").ok().says("1 to destroy");
+}
+
+#[test]
+fn another_environment_with_a_backend_of_its_own_is_not_offered_the_firsts_state() {
+    needs!("tofu");
+    let served = Project::new();
+    let server = FileServer::serve(served.path());
+    let local = |name: &str| json!({ "local": { "path": name } });
+    let remote = |name: &str| json!({ "http": { "address": format!("{}/{name}", server.url()) } });
+    // The server cannot store a state, so a remote one is only planned.
+    for (command, first, second) in [
+        ("apply --auto-approve", local("a"), local("b")),
+        ("apply --auto-approve", local("a"), remote("b")),
+        ("plan", remote("a"), remote("b")),
+        ("plan", remote("a"), remote("a")),
+    ] {
+        let mut units = Units::none();
+        let mut run = |environment: &str, backend: &Value| {
+            units.settings["environment"] = json!(environment);
+            units.declare("infra", &[], with_backend(backend.clone()));
+            units.tofu(command).words("--target infra")
+        };
+        run("staging", &first).ok();
+        (run("production", &second).fails())
+            .says("the environment \"staging\", and this is \"production\"")
+            .never_says("-force-copy");
+        run("staging", &first).ok();
+    }
+}
+
+#[test]
+fn environments_may_share_a_folder_with_a_workspace_each() {
+    needs!("tofu");
+    let mut units = Units::infra(storing("a"));
+    let mut apply = |environment: &str, workspace: &str| {
+        units.settings["environment"] = json!(environment);
+        units.apply("infra").env("TF_WORKSPACE", workspace)
+    };
+    apply("staging", "default").ok().says("1 added");
+    apply("production", "blue").ok().says("1 added");
+    (apply("production", "default").fails()).says("the environment \"staging\"");
+    apply("staging", "default").ok().says("0 added");
+}
+
+#[test]
+fn a_folder_whose_state_is_in_an_unusual_place_is_not_called_empty() {
+    needs!("tofu");
+    let mut units = Units::none();
+    let local = |settings| with_backend(json!({ "local": settings }));
+    units.declare("moved", &[], local(json!({ "path": "first.tfstate" })));
+    units.apply("moved").ok();
+    units.declare("moved", &[], local(json!({ "path": "second.tfstate" })));
+    units.apply("moved").fails();
+    units.declare("spaces", &[], local(json!({ "workspace_dir": "w" })));
+    units.apply("spaces").env("TF_WORKSPACE", "blue").ok();
+
+    units.settings["units"] = json!({});
+    (units.tofu("plan --target moved").fails())
+        .says("moved belongs to no OpenTofu unit, but its state lists 1 resource,")
+        .says("spaces belongs to no OpenTofu unit, but its state lists 1 resource,");
 }
 
 #[test]

@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 use std::{env, fmt, fs, io};
 
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::tofu::Address;
+use crate::tofu::files::CONFIG_FILE;
 
 #[derive(Debug, PartialEq)]
 pub(super) enum Location {
@@ -18,12 +19,35 @@ pub(super) enum Location {
 impl Location {
     /// For `config`, run in `folder`.
     pub(super) fn of(config: &Value, folder: &Path) -> Self {
-        let chosen = env::var("TF_WORKSPACE")
-            .ok()
-            .filter(|name| !name.is_empty());
-        let selected = || fs::read_to_string(folder.join(".terraform/environment")).ok();
-        let workspace = chosen.or_else(selected);
-        Self::in_workspace(config, folder, workspace.as_deref().unwrap_or("default"))
+        Self::in_workspace(
+            config,
+            folder,
+            workspace(folder).as_deref().unwrap_or("default"),
+        )
+    }
+
+    /// Where earlier runs in `folder` kept it. OpenTofu's own record comes first: after a failed
+    /// init, the folder's configuration names a backend that the state never reached.
+    pub(super) fn so_far(folder: &Path) -> Self {
+        let read = |name| -> Value {
+            serde_json::from_slice(&fs::read(folder.join(name)).unwrap_or_default())
+                .unwrap_or_default()
+        };
+        let backend = &read(".terraform/terraform.tfstate")["backend"];
+        let config = match backend["type"].as_str() {
+            Some(kind) => json!({ "terraform": { "backend": { kind: backend["config"] } } }),
+            None if folder.join(".terraform").exists() => Value::Null,
+            None => read(CONFIG_FILE),
+        };
+        Self::of(&config, folder)
+    }
+
+    /// False only where the state is known to list nothing.
+    pub(super) fn may_list_resources(&self) -> bool {
+        match self {
+            Self::Local(file) => resources(file).is_none_or(|listed| !listed.is_empty()),
+            Self::Backend(_) => true,
+        }
     }
 
     fn in_workspace(config: &Value, folder: &Path, workspace: &str) -> Self {
@@ -38,7 +62,7 @@ impl Location {
         }
         let local = backend.and_then(|backend| block(backend, "local"));
         let setting = |key| local?.get(key)?.as_str();
-        let file = match workspace.trim() {
+        let file = match workspace {
             "default" => setting("path").unwrap_or("terraform.tfstate").into(),
             name => {
                 let workspaces = setting("workspace_dir").unwrap_or("terraform.tfstate.d");
@@ -56,6 +80,14 @@ impl fmt::Display for Location {
             Self::Backend(kind) => write!(f, "state is in the {kind} backend"),
         }
     }
+}
+
+/// The workspace that `tofu` would use in `folder`, unless it is the default one.
+pub(super) fn workspace(folder: &Path) -> Option<String> {
+    let chosen = (env::var("TF_WORKSPACE").ok()).filter(|name| !name.is_empty());
+    let selected = || fs::read_to_string(folder.join(".terraform/environment")).ok();
+    let name = chosen.or_else(selected)?.trim().to_owned();
+    (!matches!(name.as_str(), "" | "default")).then_some(name)
 }
 
 /// In JSON, a block is an object or a list of them.
@@ -117,8 +149,6 @@ pub(super) fn resources(file: &Path) -> Option<Vec<Resource>> {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     fn location(terraform: Value, workspace: &str) -> Location {

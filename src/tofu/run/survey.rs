@@ -3,13 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use serde_json::Value;
+use walkdir::WalkDir;
 
 use super::Event;
 use super::state::{self, Location};
 use super::workdir::ROOT;
 use crate::bundle::{Class, Settings};
-use crate::tofu::files::CONFIG_FILE;
 
 /// What the user should know about the working directories under the current folder.
 pub fn survey(settings: &Settings) -> Vec<Event> {
@@ -47,10 +46,8 @@ fn orphan(settings: &Settings, folder: &Path) -> Option<String> {
     if (settings.units.get(&*name)).is_some_and(|unit| unit.class == Class::Tf) {
         return None;
     }
-    let last_config = fs::read(folder.join(CONFIG_FILE)).unwrap_or_default();
-    let last_config: Value = serde_json::from_slice(&last_config).unwrap_or_default();
     let headline = format!("{} belongs to no OpenTofu unit", folder.display());
-    let fault = match Location::of(&last_config, folder) {
+    let fault = match Location::so_far(folder) {
         Location::Backend(kind) => format!("its state in the {kind} backend may list resources"),
         Location::Local(file) => match managed(folder, file) {
             None => "its state may list resources".into(),
@@ -68,9 +65,14 @@ fn orphan(settings: &Settings, folder: &Path) -> Option<String> {
 
 /// How many resources `file` and the folder's other workspaces manage.
 fn managed(folder: &Path, file: PathBuf) -> Option<usize> {
-    let mut files = folders(&folder.join("terraform.tfstate.d"));
-    files.push(folder.to_owned());
-    files.iter_mut().for_each(|f| f.push("terraform.tfstate"));
+    let mut files = Vec::new();
+    let walk = WalkDir::new(folder).into_iter();
+    for entry in walk.filter_entry(|entry| entry.file_name() != ".terraform") {
+        let entry = entry.ok()?;
+        if entry.file_name() == "terraform.tfstate" {
+            files.push(entry.into_path());
+        }
+    }
     if !files.contains(&file) {
         files.push(file);
     }

@@ -18,7 +18,7 @@ use crate::tofu::files;
 
 /// Under the current folder.
 pub(super) const ROOT: &str = ".ekn/tofu";
-/// Holds the `ekn.environment` that last ran here.
+/// Holds the `ekn.environment` that last ran here. Each further workspace has one, named after it.
 const ENVIRONMENT_FILE: &str = ".ekn-environment";
 const IN_USE_FILE: &str = ".ekn-in-use";
 
@@ -116,24 +116,30 @@ impl Workdir {
     }
 
     /// Two configurations in one repository may each have a unit of this name. Applying one over
-    /// the other's state would destroy what the other built.
+    /// the other's state would destroy what the other built, and moving that state to its own
+    /// backend would overwrite its own.
     fn claim(&self, environment: Option<&str>) -> Result<()> {
         let Some(environment) = environment else {
             return Ok(());
         };
-        let record = self.folder.join(ENVIRONMENT_FILE);
+        let record = self.folder.join(match state::workspace(&self.folder) {
+            Some(workspace) => format!("{ENVIRONMENT_FILE}.{}", workspace.replace('/', "-")),
+            None => ENVIRONMENT_FILE.into(),
+        });
         let owner = fs::read_to_string(&record).ok();
         if owner.as_deref() == Some(environment) {
             return Ok(());
         }
-        if let (Some(owner), Location::Local(file)) = (owner, &self.state)
-            && state::resources(file).is_none_or(|resources| !resources.is_empty())
+        let is_local = matches!(self.state, Location::Local(_));
+        if let Some(owner) = owner
+            && (Location::so_far(&self.folder).may_list_resources()
+                || is_local && self.state.may_list_resources())
         {
             bail!(
                 "{} holds the state of the environment \"{owner}\", and this is \"{environment}\"\n  \
                  Run each environment from a folder of its own, or give their units different names.\n  \
                  If you only renamed the environment, delete {}.",
-                file.display(),
+                self.folder.display(),
                 record.display()
             );
         }
