@@ -50,6 +50,21 @@ let
       value;
 
   blocks = withoutNulls (builtins.intersectAttrs (keyed // listed) config.tofu);
+
+  # The places of `ekn.envSeed`'s references, which OpenTofu would take for the credentials themselves.
+  seedsIn =
+    place: value:
+    if builtins.isString value then
+      lib.optional (builtins.replaceStrings [ "$ekn:env:" ] [ "" ] value != value) (
+        lib.showAttrPath place
+      )
+    else if builtins.isList value then
+      builtins.concatMap (seedsIn place) value
+    else if builtins.isAttrs value && !lib.isStringLike value then
+      builtins.concatLists (lib.mapAttrsToList (key: seedsIn (place ++ [ key ])) value)
+    else
+      [ ];
+  seeds = seedsIn [ "tofu" ] blocks;
 in
 {
   options.tofu =
@@ -66,6 +81,12 @@ in
     };
 
   config.tofu.generated = config.internal.checked (
-    lib.filterAttrs (_: block: block != { } && block != [ ]) blocks
+    if seeds != [ ] then
+      throw ''
+        nothing fills a seed in an OpenTofu unit, so its reference would be used as the value
+          ${lib.concatStringsSep "\n  " (lib.unique seeds)}
+        Declare `tofu.variable.NAME.sensitive = true`, write `ekn.lib.tf.ref "var.NAME"`, and set TF_VAR_NAME.''
+    else
+      lib.filterAttrs (_: block: block != { } && block != [ ]) blocks
   );
 }

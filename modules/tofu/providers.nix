@@ -54,8 +54,24 @@ let
 
   requirement = provider: {
     name = localName provider;
-    value = builtins.mapAttrs (_: lib.mkOptionDefault) { inherit (provider) source version; };
+    value = { inherit (provider) source version; };
   };
+  derived = builtins.listToAttrs (map requirement selected);
+
+  # Laid under the merged value. As a definition it would silently beat a whole block under
+  # `mkDefault`, and that block may name the backend.
+  withRequirements =
+    terraform:
+    let
+      written = lib.mergeAttrsList (
+        lib.toList (lib.defaultTo { } (terraform.required_providers or null))
+      );
+      completed = name: entry: if builtins.isAttrs entry then derived.${name} or { } // entry else entry;
+    in
+    terraform
+    // lib.optionalAttrs (selected != [ ]) {
+      required_providers = derived // builtins.mapAttrs completed written;
+    };
 
   selectedOnce = source: providers: {
     assertion = builtins.length providers == 1;
@@ -74,6 +90,8 @@ in
 {
   options = {
     tofu = {
+      terraform = mkOption { apply = withRequirements; };
+
       providers = mkOption {
         type = types.functionTo (types.listOf types.raw) // {
           description = "function from nixpkgs' providers to a list of providers";
@@ -106,17 +124,11 @@ in
   config = {
     internal.providers = config.internal.checked selected;
 
-    tofu = {
-      terraform = lib.mkIf (selected != [ ]) {
-        required_providers = builtins.listToAttrs (map requirement selected);
-      };
-
-      resolvedProviders = map (provider: {
-        inherit (provider) version;
-        name = provider.package.pname or (lib.getName provider.package);
-        path = "${provider.package}";
-      }) config.internal.providers;
-    };
+    tofu.resolvedProviders = map (provider: {
+      inherit (provider) version;
+      name = provider.package.pname or (lib.getName provider.package);
+      path = "${provider.package}";
+    }) config.internal.providers;
 
     assertions =
       lib.mapAttrsToList selectedOnce (builtins.groupBy (provider: provider.source) selected)

@@ -138,3 +138,51 @@ fn the_built_files_and_the_wrapped_tofu_work_without_ekn() {
     tofu().arg("init").ok();
     tofu().words("plan -no-color").ok().says("1 to add");
 }
+
+#[test]
+fn the_derived_requirements_neither_beat_a_default_nor_yield_to_a_forced_block() {
+    needs!("lib", "providers");
+    let backend = r#"backend.local.path = "kept";"#;
+    for definition in [
+        format!(r#"= lib.mkDefault {{ {backend} required_providers.random.version = "> 1"; }}"#),
+        format!(r#"= lib.mkForce {{ {backend} required_providers.random.version = "> 1"; }}"#),
+        format!(
+            r#"= {{ {backend} required_providers = lib.mkDefault {{ random.version = "> 1"; }}; }}"#
+        ),
+        format!(
+            r#"= {{ {backend} required_providers.random = lib.mkDefault {{ version = "> 1"; }}; }}"#
+        ),
+        format!(r#"= {{ {backend} required_providers = [ {{ random.version = "> 1"; }} ]; }}"#),
+    ] {
+        let project = configuration(&format!(
+            "{{ tofu.providers = p: [ p.hashicorp_random ]; tofu.terraform {definition}; }}"
+        ));
+        let random =
+            json!({ "source": "registry.opentofu.org/hashicorp/random", "version": "> 1" });
+        assert_eq!(
+            evaluate(&project, "tofu.generated.terraform").ok().json(),
+            json!({ "backend": { "local": { "path": "kept" } }, "required_providers": { "random": random } }),
+            "{definition}"
+        );
+    }
+}
+
+#[test]
+fn a_seed_is_refused_before_it_becomes_a_password() {
+    needs!("lib");
+    let project = configuration(
+        r#"{ tofu.resource.terraform_data.db.input = [ { password = ekn.envSeed "DB"; } ]; }"#,
+    );
+    (project.ekn().words("tofu plan --target infra").fails())
+        .says("tofu.resource.terraform_data.db.input.password")
+        .says("TF_VAR_NAME");
+}
+
+#[test]
+fn every_top_level_option_of_the_kubernetes_class_is_known_as_such() {
+    needs!("lib");
+    let project = configuration("{ }");
+    let unknown =
+        "builtins.attrNames (removeAttrs (import ./.).options (builtins.attrNames unit.options))";
+    assert_eq!(evaluate(&project, unknown).ok().json(), json!([]));
+}
