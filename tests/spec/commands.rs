@@ -43,7 +43,7 @@ fn what_kustomize_builds_is_substituted_from_the_environment() {
             .stdin(&built.stdout);
         assert_eq!(
             kubectl_reads(&substituted.ok().stdout),
-            kubectl_reads(&project.read("apps/expected.yaml"))
+            kubectl_reads(project.read("apps/expected.yaml"))
         );
     }
 }

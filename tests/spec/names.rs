@@ -78,3 +78,37 @@ fn the_wrapped_package_is_the_chosen_tofu_with_its_mirror() {
     let mirror = said.strip_prefix("init -plugin-dir=").unwrap();
     assert!(fs::metadata(mirror).unwrap().is_dir());
 }
+
+#[test]
+fn passthru_reaches_the_evaluation_and_internal_manifests_keep_seeded_objects() {
+    needs!("lib");
+    let project = Project::with_module(
+        r#"{ ekn, ... }: {
+          kubernetes.namespace.Secret.api = ekn.envSeeded { stringData.token = ekn.envSeed "TOKEN"; };
+        }"#,
+    );
+    let facts = project.eval(
+        "with import ./.; {
+          options = passthru.eval.options.ekn.environment.loc;
+          cli = passthru.ekn == passthru.pkgs.ekn;
+          extended = passthru.lib ? mkNamedList;
+          inherit (passthru) sources;
+          items = map (list: builtins.length list.items) [ manifestAttrs config.internal.manifestAttrs ];
+        }",
+    );
+    assert_eq!(
+        facts.ok().json(),
+        json!({ "options": ["ekn", "environment"], "cli": true, "extended": true, "sources": {}, "items": [0, 1] })
+    );
+}
+
+#[test]
+fn the_preview_filters_write_to_a_named_file() {
+    let yaml = "---\napiVersion: v1\nkind: Namespace\nmetadata:\n  name: shop\n";
+    for step in ["strip-crds", "normalize"] {
+        let project = Project::new();
+        let filter = project.ekn_build().args([step, "-o", "out.yaml"]);
+        assert_eq!(filter.stdin(yaml).ok().stdout, "");
+        assert_eq!(project.read("out.yaml"), yaml);
+    }
+}
