@@ -65,6 +65,9 @@ pub struct Change {
     pub warnings: Vec<String>,
     #[serde(skip)]
     pub(super) uid: Option<String>,
+    /// The uids in its `ownerReferences`.
+    #[serde(skip)]
+    pub(super) owners: Vec<String>,
     /// For a diff: the live object and the predicted one, not yet masked.
     #[serde(skip)]
     pub(super) sides: (Option<Object>, Option<Object>),
@@ -180,6 +183,7 @@ impl Change {
             taken: Vec::new(),
             warnings: Vec::new(),
             uid: None,
+            owners: Vec::new(),
             sides: (None, None),
         }
     }

@@ -42,8 +42,10 @@ pub(super) async fn until_ready(cluster: &Cluster, plan: &Plan) -> Vec<Failure> 
         for ((desired, at, _), live) in std::mem::take(&mut pending).into_iter().zip(found) {
             let state = match live {
                 Ok(Some(live)) => ready::state(&live),
-                // `ttlSecondsAfterFinished` may remove it between two looks.
-                Ok(None) if at.resource.kind == "Job" => State::Ready,
+                Ok(None) if at.resource.kind == "Job" => State::Failed(
+                    "it was removed before its outcome was seen; raise its ttlSecondsAfterFinished"
+                        .to_owned(),
+                ),
                 Ok(None) => State::Failed("it was deleted meanwhile".to_owned()),
                 Err(refusal) => State::Failed(format!("it cannot be read: {refusal}")),
             };

@@ -196,3 +196,18 @@ fn a_dead_api_service_stops_only_what_needs_it() {
         .fails()
         .says("the APIService for dead.example.org/v1 is not answering");
 }
+
+#[test]
+fn a_finalizer_that_holds_up_the_last_deletion_fails_the_run() {
+    let mut site = site!();
+    site.declare([&with(
+        &site.config_map("a"),
+        "/metadata/finalizers",
+        json!(["example.org/x"]),
+    )])
+    .apply("");
+    site.declare([])
+        .ekn("kubeapply --prune --allow-empty --timeout 1s")
+        .fails()
+        .says("still being deleted");
+}

@@ -209,3 +209,14 @@ fn it_predicts_as_the_units_manager_with_the_units_labels() {
     }
     site.route("apps", [&map]).diff("").says("-  b: \"2\"");
 }
+
+#[test]
+fn a_version_that_its_crd_withdraws_fails_in_the_dry_run_too() {
+    let mut site = site!();
+    let (crd, widget) = (site.crd("Widget"), site.custom("Widget", "w"));
+    site.declare([&crd, &widget]).apply("");
+    site.declare([&with(&crd, "/spec/versions/0/served", false), &widget]);
+    for verb in ["kubeapply --dry-run", "kubeapply"] {
+        site.ekn(verb).fails().says("does not serve this version");
+    }
+}

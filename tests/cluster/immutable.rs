@@ -78,7 +78,20 @@ fn what_holds_data_or_opts_out_is_never_recreated() {
         "true",
     );
     let secret = site.object("v1 Secret", "secret", json!({ "type": "example.org/a" }));
+    let set = with(&site.deployment("set"), "/kind", "StatefulSet");
+    let set = with(
+        &set,
+        "/spec/persistentVolumeClaimRetentionPolicy/whenDeleted",
+        "Delete",
+    );
+    let unprunable = with(
+        &site.job("kept"),
+        "/metadata/annotations/ekn.dev~1prune",
+        "disabled",
+    );
     for (object, pointer, value, words) in [
+        (set, "/spec/serviceName", "other", "deletes its claims"),
+        (unprunable, IMAGE, "app:2", "ekn.dev/prune: disabled"),
         (
             site.claim("claim"),
             "/spec/accessModes/0",

@@ -150,3 +150,16 @@ fn a_namespace_that_cannot_be_searched_is_kept() {
     assert_kept(&report, &site.name, "not all that it holds could be listed");
     assert!(site.has(&home));
 }
+
+#[test]
+fn a_volume_that_a_declared_claim_asks_for_is_kept() {
+    let mut site = site!();
+    let (volume, name) = (volume(&site, "earlier"), format!("{}-volume", site.name));
+    site.declare([&volume]).apply("");
+    site.declare([&with(&site.claim("data"), "/spec/volumeName", &*name)]);
+    assert_kept(
+        &site.apply_as_predicted(FORCEFUL),
+        &name,
+        "which is still declared",
+    );
+}

@@ -231,3 +231,21 @@ fn identity_comes_from_the_kinds_scope_and_not_from_what_was_written() {
     assert!(site.has(&with(&role, "/metadata/namespace", Value::Null)));
     assert!(site.has(&with(&map, "/metadata/namespace", "default")));
 }
+
+#[test]
+fn the_owner_of_a_declared_object_is_kept() {
+    let mut site = site!();
+    let (parent, child) = (site.config_map("parent"), site.config_map("child"));
+    site.declare([&parent]).apply("");
+    let uid = &site.live(&parent)["metadata"]["uid"];
+    let owner = json!([{ "apiVersion": "v1", "kind": "ConfigMap", "name": "parent", "uid": uid }]);
+    site.cluster.apply(
+        "controller",
+        &with(&child, "/metadata/ownerReferences", owner),
+    );
+    assert_kept(
+        &site.declare([&child]).apply_as_predicted("--prune"),
+        "parent",
+        "it owns ConfigMap",
+    );
+}

@@ -117,3 +117,18 @@ fn a_custom_resource_is_awaited_if_it_has_a_ready_condition_or_its_crd_promises_
     set_status(&site, &gadget, ready("True"));
     site.apply("--wait");
 }
+
+#[test]
+fn a_job_that_vanishes_unseen_does_not_count_as_done() {
+    let mut site = site!();
+    let job = site.job("job");
+    let proxy = Proxy::recording();
+    let run = proxy.ekn(site.declare([&job]), "kubeapply --wait");
+    let run = std::thread::spawn(|| run.fails());
+    eventually("it waits", || {
+        proxy.count(|seen| seen.path == path_of(&job)) > 1
+    });
+    site.cluster
+        .delete(&format!("{}?propagationPolicy=Background", path_of(&job)));
+    run.join().unwrap().says("before its outcome was seen");
+}

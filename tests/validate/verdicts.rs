@@ -117,3 +117,11 @@ fn render_validates_the_crds_that_it_leaves_out_and_prints_nothing_on_failure() 
         map
     );
 }
+
+#[test]
+fn empty_input_is_not_a_success() {
+    ekn()
+        .words("validate --manifests -")
+        .fails()
+        .says("no object to validate");
+}

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use ekn::bundle::Bundle;
 use ekn::cluster::objects;
 use ekn::evaluate::{Needs, Objects, Source};
@@ -52,6 +52,10 @@ impl Args {
             })?,
             paths => source.load_manifests(paths)?,
         };
+        // Most likely the other end of a pipe has failed.
+        if !self.manifests.is_empty() && bundle.items.is_empty() {
+            bail!("--manifests gave no object to validate");
+        }
         let report = run(validator, &bundle, &scope)?;
         if self.output == Format::Json {
             console::json(&report)?;

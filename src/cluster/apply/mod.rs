@@ -140,6 +140,10 @@ impl<'a> Run<'a> {
             let live = found.remove(&index).and_then(Result::ok).flatten();
             async move {
                 let result = match place {
+                    _ if self.is_withdrawn(desired.object()) => {
+                        let message = "its CRD, as declared, does not serve this version";
+                        Err(Box::new(Failure::because(desired.subject(), message)))
+                    }
                     Some(at) => object::apply(self, desired, at, live).await,
                     None => self.unserved(desired).await,
                 };
@@ -216,6 +220,12 @@ impl<'a> Run<'a> {
             let key = (definition.group, definition.kind);
             self.redefined.insert(key, (outcome, definition));
         }
+    }
+
+    /// Discovery would go on listing the version, in a dry run for ever.
+    fn is_withdrawn(&self, object: &Object) -> bool {
+        let redefined = self.redefined.get(&(object.group(), object.kind()));
+        redefined.is_some_and(|(_, crd)| crd.api_versions().all(|v| v != object.api_version()))
     }
 
     /// What this run did to the CRD of `object`'s kind.

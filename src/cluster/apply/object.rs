@@ -310,6 +310,7 @@ impl Attempt<'_> {
     pub(super) fn change(&self, outcome: Outcome, stored: &Object) -> Change {
         let mut change = Change::new(self.desired.subject(), outcome);
         change.uid = Some(poll::uid(stored).to_owned());
+        change.owners = poll::owners(stored);
         change
     }
 

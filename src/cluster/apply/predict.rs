@@ -23,6 +23,7 @@ pub(super) fn unchecked(desired: &Desired, live: Option<Object>, reason: &str) -
     let mut change = Change::new(desired.subject(), outcome);
     change.reason = Some(format!("not checked by the server: {reason}"));
     change.uid = live.as_ref().map(|live| poll::uid(live).to_owned());
+    change.owners = poll::owners(&predicted);
     change.sides = (live, Some(predicted));
     change
 }

@@ -43,6 +43,9 @@ pub(super) async fn of(
             let kinds = prunable.filter(|kind| kind.full_name() == name).collect();
             (declared.identities().find(is_of_it), kinds, None)
         }
+        "PersistentVolume" if declared.claims.contains_key(name) => {
+            (declared.claims.get(name), Vec::new(), None)
+        }
         _ => return bound_to(cluster, holder, declared).await,
     };
     if let Some(identity) = held {

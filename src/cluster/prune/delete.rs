@@ -50,7 +50,7 @@ pub(in crate::cluster) async fn delete(
     let rank = ranks(settings, deletions);
     let barriers: Vec<&[Deletion]> = deletions.chunk_by(|a, b| rank(a) == rank(b)).collect();
     cluster.tell(Event::Stage("pruning", deletions.len()));
-    for (index, barrier) in barriers.iter().enumerate() {
+    for barrier in barriers {
         if !report.failures.is_empty() {
             let reason = "an earlier deletion did not finish";
             let kept = barrier.iter().map(|d| d.candidate.kept(reason.to_owned()));
@@ -71,7 +71,7 @@ pub(in crate::cluster) async fn delete(
             }
         }
         cluster.tell(Event::Done(&report.changes[start..]));
-        if index + 1 < barriers.len() && report.failures.is_empty() {
+        if report.failures.is_empty() {
             report.failures = finalized(cluster, deleted).await;
         }
     }

@@ -10,7 +10,7 @@ mod scope;
 mod verdict;
 
 pub(super) use scope::{Scope, scopes};
-pub(super) use verdict::{Declared, is_protected};
+pub(super) use verdict::{Declared, is_protected, opt_out};
 
 use std::collections::{BTreeSet, HashSet};
 use std::rc::Rc;

@@ -1,6 +1,6 @@
 //! Whether one object within a prune's scope may be deleted. Nothing here touches a server.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use serde_json::Value;
 
@@ -8,6 +8,7 @@ use super::{Request, Scope};
 use crate::bundle::{Bundle, Item};
 use crate::cluster::discovery::Discovery;
 use crate::cluster::plan::{Plan, Scopes, Selection};
+use crate::cluster::report::Subject;
 use crate::cluster::{apply, crd, fields, labels, poll};
 use crate::manifest::{Identity, Object};
 use crate::substitute::{self, IdentityPattern};
@@ -30,6 +31,8 @@ pub(in crate::cluster) struct Declared {
     exact: BTreeMap<Identity, Option<String>>,
     /// Names that hold a variable, in units that this run did not resolve.
     patterns: Vec<(IdentityPattern, Option<String>)>,
+    /// By a volume's name, the claim that asks for it and may not be bound yet.
+    pub(super) claims: HashMap<String, Identity>,
 }
 
 pub(super) enum Verdict {
@@ -45,6 +48,8 @@ pub(super) struct Guards<'a> {
     declared: &'a Declared,
     applied_uids: HashSet<&'a str>,
     applied: HashSet<Identity>,
+    /// By an owner's uid, an applied object that the garbage collector would delete with it.
+    dependents: HashMap<&'a str, &'a Subject>,
     delivery_managers: BTreeSet<&'a str>,
     prune_protected: bool,
 }
@@ -64,7 +69,18 @@ impl Declared {
             Some((pattern, item.unit.clone()))
         };
         let others = bundle.items.iter().filter(|item| !selection.includes(item));
+        let claim = |item: &Item| {
+            let volume = item.object.0.get("spec")?["volumeName"].as_str()?;
+            (item.object.kind() == "PersistentVolumeClaim")
+                .then(|| (volume.to_owned(), item.object.identity()))
+        };
         Self {
+            claims: bundle
+                .items
+                .iter()
+                .chain(plan.objects().map(|d| &d.item))
+                .filter_map(claim)
+                .collect(),
             exact: bundle.items.iter().chain(resolved).map(exact).collect(),
             patterns: others.filter_map(pattern).collect(),
         }
@@ -103,7 +119,7 @@ pub(in crate::cluster) fn is_protected(object: &Object) -> bool {
 }
 
 /// The annotation or label by which `object` asks never to be pruned.
-pub(super) fn opt_out(object: &Object) -> Option<String> {
+pub(in crate::cluster) fn opt_out(object: &Object) -> Option<String> {
     let (key, value) = OPT_OUTS.iter().find(|(key, value)| {
         let mut marks = [object.annotation(key), object.label(key)]
             .into_iter()
@@ -127,6 +143,9 @@ impl<'a> Guards<'a> {
         Self {
             declared: request.declared,
             applied_uids: applied.clone().filter_map(|c| c.uid.as_deref()).collect(),
+            dependents: (applied.clone())
+                .flat_map(|c| c.owners.iter().map(|uid| (uid.as_str(), &c.subject)))
+                .collect(),
             applied: applied.map(|change| change.subject.identity()).collect(),
             delivery_managers,
             prune_protected: request.prune_protected,
@@ -173,6 +192,9 @@ impl<'a> Guards<'a> {
                 [] => reason.to_owned(),
                 names => format!("{reason}, but {}", names.join(", ")),
             });
+        }
+        if let Some(dependent) = self.dependents.get(poll::uid(object)) {
+            return Some(format!("it owns {dependent}, which is still declared"));
         }
         if let Some(mark) = opt_out(object) {
             return Some(format!("it is marked {mark}"));
