@@ -25,21 +25,22 @@ let
       '';
     };
 
-  baseModules = {
+  baseModules = name: unit: {
     kubernetes = [
       ../.
-      {
-        ekn.environment = lib.mkIf options.ekn.environment.isDefined (lib.mkDefault config.ekn.environment);
-      }
+      (lib.modules.importApply ./nested.nix {
+        inherit name unit;
+        outer = options;
+      })
     ];
     tf = [ ../tofu ];
   };
 
   instantiate =
-    unit:
+    name: unit:
     lib.evalModules {
       inherit (unit) class;
-      modules = baseModules.${unit.class} ++ unit.modules;
+      modules = (baseModules name unit).${unit.class} ++ unit.modules;
       specialArgs = specialArgs // {
         parent = config;
       };
@@ -106,7 +107,7 @@ let
       config = {
         labels.${unitLabel} = lib.mkIf (unit.config.class == "kubernetes") (lib.mkDefault name);
         handApplied = unit.config.class == "tf" || unit.config.modules != [ ];
-        instance = if unit.config.handApplied then instantiate unit.config else null;
+        instance = if unit.config.handApplied then instantiate name unit.config else null;
       };
     };
 

@@ -99,3 +99,26 @@ fn special_arguments_reach_nested_instances_but_cannot_shadow_parent() {
         .says("environment: outer")
         .says("name: ekn");
 }
+
+#[test]
+fn a_units_own_instance_cannot_name_another_cluster_and_is_told_what_it_cannot_set() {
+    needs!("lib");
+    let nested = |settings: &str| {
+        let top = r#"ekn = { clusterUid = "00000000-0000-0000-0000-000000000001"; resourcePriority.Job = 5; };"#;
+        let unit = format!(
+            r#"deployment.units.boot = {{ fieldManager = "argo"; modules = [ {{ {settings} }} ]; }};"#
+        );
+        instance(&[top, &unit])
+            .0
+            .ekn()
+            .words("render --target boot")
+    };
+    assert_eq!(nested("").ok().stderr, "");
+    nested(r#"ekn.clusterUid = "00000000-0000-0000-0000-000000000002";"#)
+        .exits(1)
+        .says("a configuration is for one cluster");
+    nested(r#"deployment.fieldManager = "mine"; ekn.resourcePriority.Job = 6;"#)
+        .ok()
+        .says("Set `deployment.units.boot.fieldManager`")
+        .says("`ekn.resourcePriority` has no effect");
+}

@@ -1,0 +1,41 @@
+# The module that a unit's own instance starts from: what it inherits, and what it cannot decide.
+{
+  name,
+  unit,
+  # The parent's `options`.
+  outer,
+}:
+{
+  config,
+  lib,
+  parent,
+  ...
+}:
+let
+  option = "deployment.units.${lib.strings.escapeNixIdentifier name}";
+  # Over the built-in table's `mkDefault`, and under any plain definition.
+  inherited = lib.mkOverride 900;
+in
+{
+  ekn = {
+    environment = lib.mkIf outer.ekn.environment.isDefined (lib.mkDefault parent.ekn.environment);
+    clusterUid = lib.mkDefault parent.ekn.clusterUid;
+    resourcePriority = builtins.mapAttrs (_: inherited) parent.ekn.resourcePriority;
+  };
+  deployment.fieldManager = lib.mkDefault unit.fieldManager;
+
+  assertions = [
+    {
+      assertion = config.ekn.clusterUid == parent.ekn.clusterUid;
+      message = "`${option}.modules` set an `ekn.clusterUid` of their own, but a configuration is for one cluster. Set it at the top level only; another cluster needs another configuration.";
+    }
+  ];
+
+  warnings =
+    lib.optional (
+      config.deployment.fieldManager != unit.fieldManager
+    ) "`deployment.fieldManager` has no effect within a unit's `modules`. Set `${option}.fieldManager`."
+    ++ lib.optional (
+      config.ekn.resourcePriority != parent.ekn.resourcePriority
+    ) "`ekn.resourcePriority` has no effect within `${option}.modules`. Set it at the top level.";
+}
