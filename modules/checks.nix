@@ -2,6 +2,7 @@
 { config, lib, ... }:
 let
   inherit (lib) mkOption types;
+  internalOption = import ./internalOption.nix lib;
 
   failed = map (each: each.message) (builtins.filter (each: !each.assertion) config.assertions);
 
@@ -41,11 +42,7 @@ in
       description = "Sets of your own functions, for other modules to read as `config.lib.<name>`.";
     };
 
-    internal.checked = mkOption {
-      type = types.raw;
-      internal = true;
-      description = "Returns its argument once the assertions hold and the warnings are shown.";
-    };
+    internal.checked = internalOption "Returns its argument once the assertions hold and the warnings are shown.";
   };
 
   # `ekn` looks for these words to explain an infinite recursion.

@@ -7,6 +7,7 @@
 }:
 let
   inherit (config.internal) objects;
+  internalOption = import ./internalOption.nix lib;
   option = options.validation.prerequisites;
 
   defs = builtins.partition (def: builtins.isList def.value) option.definitionsWithLocations;
@@ -27,11 +28,7 @@ in
     '';
   };
 
-  options.internal.prerequisites = lib.mkOption {
-    type = lib.types.raw;
-    internal = true;
-    description = "The bundle's entries for `validation.prerequisites`.";
-  };
+  options.internal.prerequisites = internalOption "The bundle's entries for `validation.prerequisites`.";
 
   config.internal.prerequisites = map (entry: {
     inherit (entry) files;

@@ -9,6 +9,7 @@ let
   inherit (lib) mkOption types;
   inherit (ekn.internal) imports merge seeds;
   inherit (config.deployment) units;
+  internalOption = import ../internalOption.nix lib;
 
   names = builtins.attrNames units;
   stamps = builtins.mapAttrs (import ../../nix/stamp.nix lib) units;
@@ -94,13 +95,6 @@ let
       readOnly = true;
     };
 
-  internal =
-    description:
-    mkOption {
-      inherit description;
-      type = types.raw;
-      internal = true;
-    };
 in
 {
   options = {
@@ -117,10 +111,10 @@ in
     };
 
     internal = {
-      entries = internal "The bundle's entries for `kubernetes.generated`.";
-      rawFiles = internal "The bundle's entries for `kubernetes.rawFiles`.";
-      nested = internal "The bundle's `objects` and `rawFiles` for each unit with its own instance.";
-      stamps = internal "Each unit's nix/stamp.nix.";
+      entries = internalOption "The bundle's entries for `kubernetes.generated`.";
+      rawFiles = internalOption "The bundle's entries for `kubernetes.rawFiles`.";
+      nested = internalOption "The bundle's `objects` and `rawFiles` for each unit with its own instance.";
+      stamps = internalOption "Each unit's nix/stamp.nix.";
     };
   };
 

@@ -10,6 +10,7 @@
 let
   inherit (lib) mkOption types;
   inherit (config.deployment) units;
+  internalOption = import ../internalOption.nix lib;
 
   unitLabel = "ekn.dev/deployment-unit";
   labelValue = import ../labelValue.nix lib;
@@ -97,11 +98,7 @@ let
           description = "Whether the unit has an instance of its own, which a whole apply leaves alone.";
         };
 
-        instance = mkOption {
-          type = types.raw;
-          internal = true;
-          description = "The evaluation of `modules`, or null for a Kubernetes unit that has none.";
-        };
+        instance = internalOption "The evaluation of `modules`, or null for a Kubernetes unit that has none.";
       };
 
       config = {
@@ -147,11 +144,7 @@ in
       description = "The units. An object joins one through its `ekn.deploymentUnit`, or by standing in the unit's `modules`.";
     };
 
-    internal.dependencies = mkOption {
-      type = types.raw;
-      internal = true;
-      description = "For each unit, all that it needs, deepest first.";
-    };
+    internal.dependencies = internalOption "For each unit, all that it needs, deepest first.";
   };
 
   config = {

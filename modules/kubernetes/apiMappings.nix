@@ -8,6 +8,7 @@
 let
   inherit (lib) mkOption types;
   inherit (ekn.internal) kinds merge programs;
+  internalOption = import ../internalOption.nix lib;
   cfg = config.kubernetes;
 
   fromFile =
@@ -97,11 +98,7 @@ in
     };
   };
 
-  options.internal.apiVersionOf = mkOption {
-    type = types.raw;
-    internal = true;
-    description = "From a Kind key, and an object's location and files, to its `apiVersion`.";
-  };
+  options.internal.apiVersionOf = internalOption "From a Kind key, and an object's location and files, to its `apiVersion`.";
 
   config = {
     kubernetes.apiMappings = fromFile;

@@ -8,6 +8,7 @@
 }:
 let
   inherit (lib) mkOption types;
+  internalOption = import ../internalOption.nix lib;
   inherit (ekn.internal)
     eagerMerge
     imports
@@ -148,17 +149,9 @@ in
     };
   };
 
-  options.internal.final = mkOption {
-    type = types.raw;
-    internal = true;
-    description = "The final objects, each as `{ object; files; loc; ekn; unchecked; }`.";
-  };
+  options.internal.final = internalOption "The final objects, each as `{ object; files; loc; ekn; unchecked; }`.";
 
-  options.internal.finalWhole = mkOption {
-    type = types.raw;
-    internal = true;
-    description = "As `final`, for the outputs that read every field.";
-  };
+  options.internal.finalWhole = internalOption "As `final`, for the outputs that read every field.";
 
   config.internal = {
     final = finishAll entries;

@@ -8,6 +8,7 @@
 }:
 let
   inherit (lib) mkOption types;
+  internalOption = import ../internalOption.nix lib;
   cfg = config.kubernetes;
 
   type = import ../../nix/objects/type.nix lib;
@@ -83,23 +84,11 @@ in
   };
 
   options.internal = {
-    objects = mkOption {
-      type = types.raw;
-      internal = true;
-      description = "The functions of nix/objects, for this configuration.";
-    };
+    objects = internalOption "The functions of nix/objects, for this configuration.";
 
-    tree = mkOption {
-      type = types.raw;
-      internal = true;
-      description = "`kubernetes.objects`, with each object beside the files that define it.";
-    };
+    tree = internalOption "`kubernetes.objects`, with each object beside the files that define it.";
 
-    eagerTree = mkOption {
-      type = types.raw;
-      internal = true;
-      description = "As `tree`, and quicker to read whole.";
-    };
+    eagerTree = internalOption "As `tree`, and quicker to read whole.";
   };
 
   config = {

@@ -8,10 +8,10 @@
   ...
 }:
 let
-  inherit (lib) mkOption types;
   inherit (ekn.internal) imports step;
   inherit (config) deployment internal;
   inherit (deployment) units;
+  internalOption = import ../internalOption.nix lib;
 
   valueOf = option: if option.isDefined then option.value else null;
 
@@ -134,13 +134,6 @@ let
 
   inPreview = extendModules { specialArgs.ekn = ekn.internal.inPreview; };
 
-  internalOption =
-    description:
-    mkOption {
-      inherit description;
-      type = types.raw;
-      internal = true;
-    };
 in
 {
   options.internal = {

@@ -9,6 +9,7 @@
 let
   inherit (ekn.internal) merge;
   inherit (config.internal) objects;
+  internalOption = import ../internalOption.nix lib;
   option = options.kubernetes.objects;
 
   evaluates = value: (builtins.tryEval (builtins.seq (builtins.toJSON value) true)).value;
@@ -114,17 +115,9 @@ let
 in
 {
   options.internal = {
-    explainOwn = lib.mkOption {
-      type = lib.types.raw;
-      internal = true;
-      description = "From a question to a list of at most one answer, for this instance alone.";
-    };
+    explainOwn = internalOption "From a question to a list of at most one answer, for this instance alone.";
 
-    explain = lib.mkOption {
-      type = lib.types.raw;
-      internal = true;
-      description = "From a question to the first answer of this instance or a unit's, or else to the objects that exist.";
-    };
+    explain = internalOption "From a question to the first answer of this instance or a unit's, or else to the objects that exist.";
   };
 
   config.internal = {

@@ -6,8 +6,8 @@
   ...
 }:
 let
-  inherit (lib) mkOption types;
   inherit (ekn.internal) seeds step;
+  internalOption = import ../internalOption.nix lib;
 
   rendered =
     if config.internal.postBuild.enabled or false then
@@ -61,21 +61,12 @@ let
   exportable = seeds.withoutSeeded "`manifest*`" rendered;
 
   options = builtins.mapAttrs (
-    name: _:
-    mkOption {
-      type = types.raw;
-      internal = true;
-      description = "As the result's `${name}`, with seeded objects kept.";
-    }
+    name: _: internalOption "As the result's `${name}`, with seeded objects kept."
   ) (outputsOf [ ] null);
 in
 {
   options.internal = options // {
-    exported = mkOption {
-      type = types.raw;
-      internal = true;
-      description = "The result's `manifest*` attributes.";
-    };
+    exported = internalOption "The result's `manifest*` attributes.";
   };
 
   config.internal = withSeeded // {

@@ -112,13 +112,13 @@ fn a_units_own_instance_cannot_name_another_cluster_and_is_told_what_it_cannot_s
             .0
             .ekn()
             .words("render --target boot")
+            .run()
     };
-    assert_eq!(nested("").ok().stderr, "");
-    nested(r#"ekn.clusterUid = "00000000-0000-0000-0000-000000000002";"#)
-        .exits(1)
+    assert_eq!(nested("").stderr, "");
+    let elsewhere = nested(r#"ekn.clusterUid = "00000000-0000-0000-0000-000000000002";"#)
         .says("a configuration is for one cluster");
+    assert_eq!(elsewhere.code, Some(1));
     nested(r#"deployment.fieldManager = "mine"; ekn.resourcePriority.Job = 6;"#)
-        .ok()
         .says("Set `deployment.units.boot.fieldManager`")
         .says("`ekn.resourcePriority` has no effect");
 }

@@ -226,3 +226,13 @@ fn render_takes_plain_manifests_with_no_nix() {
         "---\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n"
     );
 }
+
+#[test]
+fn the_evaluation_alone_has_the_outputs_too() {
+    needs!("lib");
+    let mixed = instance(&[MIXED]);
+    assert_eq!(
+        mixed.0.build("eval.manifestYAMLFile"),
+        mixed.0.build("manifestYAMLFile")
+    );
+}
