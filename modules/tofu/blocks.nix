@@ -55,9 +55,7 @@ let
   seedsIn =
     place: value:
     if builtins.isString value then
-      lib.optional (builtins.replaceStrings [ "$ekn:env:" ] [ "" ] value != value) (
-        lib.showAttrPath place
-      )
+      lib.optional (ekn.internal.seeds.mentionsOne value) (lib.showAttrPath place)
     else if builtins.isList value then
       builtins.concatMap (seedsIn place) value
     else if builtins.isAttrs value && !lib.isStringLike value then

@@ -59,7 +59,7 @@ let
     }${object.metadata.name}";
 in
 {
-  inherit isSeededObject;
+  inherit isSeededObject mentionsOne;
 
   /**
     A reference to an environment variable. It must be a field's whole value.
