@@ -163,3 +163,16 @@ fn a_volume_that_a_declared_claim_asks_for_is_kept() {
         "which is still declared",
     );
 }
+
+#[test]
+fn a_stateful_set_that_deletes_its_claims_needs_the_flag() {
+    let mut site = site!();
+    let set = |name| with(&site.deployment(name), "/kind", "StatefulSet");
+    let policy = "/spec/persistentVolumeClaimRetentionPolicy/whenDeleted";
+    let sets = [set("retaining"), with(&set("deleting"), policy, "Delete")];
+    site.declare(&sets).apply("");
+    let report = site.declare([]).apply_as_predicted("--prune --allow-empty");
+    assert_eq!(named(&report, "pruned"), ["retaining"]);
+    assert_kept(&report, "deleting", "its claims would go with it");
+    assert_eq!(named(&site.apply(FORCEFUL), "pruned"), ["deleting"]);
+}

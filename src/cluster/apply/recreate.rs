@@ -24,16 +24,11 @@ fn bar(object: &Object) -> Option<String> {
         .is_some_and(|value| value != "false")
     {
         Some(format!("it is annotated {OPT_OUT}, so it is not recreated"))
-    } else if deletes_its_claims(object) {
+    } else if prune::deletes_its_claims(object) {
         Some("it is not recreated, since it deletes its claims when it is deleted".to_owned())
     } else {
         prune::opt_out(object).map(|mark| format!("it is marked {mark}, so it is not recreated"))
     }
-}
-
-fn deletes_its_claims(object: &Object) -> bool {
-    let spec = object.0.get("spec").unwrap_or_default();
-    spec["persistentVolumeClaimRetentionPolicy"]["whenDeleted"] == "Delete"
 }
 
 /// Follows `refusal`, which is about immutable fields and nothing else.

@@ -137,3 +137,14 @@ async fn bound_to(cluster: &Cluster, holder: &Candidate, declared: &Declared) ->
         },
     }
 }
+
+/// Whether `candidate` is a StatefulSet that deletes its claims, or one that cannot be read.
+pub(super) async fn takes_claims(cluster: &Cluster, candidate: &Candidate) -> bool {
+    if (candidate.object.group(), candidate.object.kind()) != ("apps", "StatefulSet") {
+        return false;
+    }
+    let live = cluster.read(&candidate.address(), Detail::Whole).await;
+    live.map_or(true, |live| {
+        live.as_ref().is_some_and(verdict::deletes_its_claims)
+    })
+}

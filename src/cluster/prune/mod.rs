@@ -10,7 +10,7 @@ mod scope;
 mod verdict;
 
 pub(super) use scope::{Scope, scopes};
-pub(super) use verdict::{Declared, is_protected, opt_out};
+pub(super) use verdict::{Declared, deletes_its_claims, is_protected, opt_out};
 
 use std::collections::{BTreeSet, HashSet};
 use std::rc::Rc;
@@ -115,6 +115,14 @@ pub(super) async fn plan(cluster: &Cluster, request: &Request<'_>) -> Pruning {
                 Verdict::Desired => {}
                 Verdict::Keep(reason) => pruning.kept.push(candidate.kept(reason)),
                 Verdict::Protected => protected.push(candidate.clone()),
+                Verdict::Delete
+                    if !request.prune_protected
+                        && contents::takes_claims(cluster, candidate).await =>
+                {
+                    let reason =
+                        "its claims would go with it, so it is deleted only with --prune-protected";
+                    pruning.kept.push(candidate.kept(reason.to_owned()));
+                }
                 Verdict::Delete => pruning.will_delete(candidate.clone(), Vec::new()),
             }
         }

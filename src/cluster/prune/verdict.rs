@@ -118,6 +118,12 @@ pub(in crate::cluster) fn is_protected(object: &Object) -> bool {
     )
 }
 
+/// Whether a StatefulSet's claims go with it. Its metadata alone does not say.
+pub(in crate::cluster) fn deletes_its_claims(object: &Object) -> bool {
+    let spec = object.0.get("spec").unwrap_or_default();
+    spec["persistentVolumeClaimRetentionPolicy"]["whenDeleted"] == "Delete"
+}
+
 /// The annotation or label by which `object` asks never to be pruned.
 pub(in crate::cluster) fn opt_out(object: &Object) -> Option<String> {
     let (key, value) = OPT_OUTS.iter().find(|(key, value)| {
