@@ -13,6 +13,8 @@ pub(super) struct Branch {
     pub(super) remote: Option<String>,
     /// What a new commit goes on top of: the newer of those two.
     pub(super) tip: Option<Commit>,
+    /// Whether each of those two has commits that the other lacks. The local one is the tip then.
+    pub(super) diverged: bool,
 }
 
 impl Branch {
@@ -44,6 +46,7 @@ impl Repository {
             local: None,
             remote: None,
             tip: None,
+            diverged: false,
         };
         let format = "--format=%(refname) %(objectname) %(symref)";
         for line in self
@@ -65,8 +68,7 @@ impl Repository {
         Ok(branch)
     }
 
-    /// Sets the tip. Says whether each side has commits that the other lacks; the local one wins.
-    pub(super) fn find_tip(&self, branch: &mut Branch) -> Result<bool> {
+    pub(super) fn find_tip(&self, branch: &mut Branch) -> Result<()> {
         let (tip, diverged) = match (&branch.local, &branch.remote) {
             (Some(local), Some(remote)) if local != remote => {
                 match self.git(["merge-base", local, remote]).answer()? {
@@ -77,7 +79,8 @@ impl Repository {
             (local, remote) => (local.as_ref().or(remote.as_ref()), false),
         };
         branch.tip = tip.map(|id| self.commit(id)).transpose()?;
-        Ok(diverged)
+        branch.diverged = diverged;
+        Ok(())
     }
 
     /// Moving a branch that is checked out would leave its files and index behind.

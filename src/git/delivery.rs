@@ -99,13 +99,21 @@ impl<'a> Delivery<'a> {
         let branches = names.map(|name| repository.branch(name, &policy.remote));
         let mut branches = branches.collect::<Result<Vec<Branch>>>()?;
         repository.refuse_checked_out(&branches.iter().collect::<Vec<_>>())?;
-        find_tips(repository, &mut branches, &remote, policy.push, warn)?;
+        ask_remote(repository, &mut branches, &remote, policy.push, warn)?;
+        for branch in &mut branches {
+            repository.find_tip(branch)?;
+        }
 
         let deploy = branches.remove(0);
-        let written_for = || deploy.tip.as_ref()?.trailer(ENVIRONMENT).map(str::to_owned);
+        let environment = match (environment, deploy.tip_id()) {
+            (Some(configured), _) => configured,
+            (None, Some(tip)) => (repository.latest_deploy(tip)?)
+                .and_then(|commit| commit.trailer(ENVIRONMENT).map(str::to_owned)),
+            (None, None) => None,
+        };
         let delivery = Self {
             repository,
-            environment: environment.unwrap_or_else(written_for),
+            environment,
             deploy,
             source: branches.pop(),
             remote,
@@ -115,7 +123,31 @@ impl<'a> Delivery<'a> {
         if !policy.adopt {
             delivery.refuse_foreign()?;
         }
+        delivery.refuse_diverged(policy.adopt)?;
         Ok(delivery)
+    }
+
+    /// Stops a push that would be rejected. Only a branch that ekn wrote can safely be dropped.
+    fn refuse_diverged(&self, adopted: bool) -> Result<()> {
+        let branches = [&self.deploy].into_iter().chain(&self.source);
+        for Branch { name, .. } in branches.filter(|branch| branch.diverged) {
+            let fix = if adopted {
+                "Merge or rebase them first.".to_owned()
+            } else {
+                format!(
+                    "Drop the local ones with `git branch -D {name}`, and ekn will continue the remote's."
+                )
+            };
+            let fault = format!(
+                "the branch \"{name}\" here and on {} each have commits that the other lacks\n  {fix}",
+                self.remote
+            );
+            if self.push {
+                bail!(fault);
+            }
+            (self.warn)(&fault);
+        }
+        Ok(())
     }
 
     fn refuse_foreign(&self) -> Result<()> {
@@ -273,7 +305,7 @@ impl<'a> Delivery<'a> {
 }
 
 /// The remote is asked before a push, and before starting a history that it may already have.
-fn find_tips(
+fn ask_remote(
     repository: &Repository,
     branches: &mut [Branch],
     remote: &Remote,
@@ -295,19 +327,6 @@ fn find_tips(
         warn(&format!(
             "cannot ask {remote} for a history to continue: {error:#}"
         ));
-    }
-    for branch in branches {
-        if repository.find_tip(branch)? {
-            let fault = format!(
-                "the branch \"{0}\" here and on {remote} each have commits that the other lacks\n  \
-                 Drop the local ones with `git branch -D {0}`, and ekn will continue the remote's.",
-                branch.name
-            );
-            if push {
-                bail!(fault);
-            }
-            warn(&fault);
-        }
     }
     Ok(())
 }

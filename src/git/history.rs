@@ -111,11 +111,13 @@ impl Repository {
         }
         // With `--message`, easykubenix leaves no mark but its layout. On top of a commit of ours,
         // that layout more likely means an edit by hand.
-        let ours = format!("--grep=^{TREE}: ");
-        Ok(has_upstream_layout(&paths)
-            && self
-                .log(&commit.id, &["-1", "--basic-regexp", &ours])?
-                .is_empty())
+        Ok(has_upstream_layout(&paths) && self.latest_deploy(&commit.id)?.is_none())
+    }
+
+    /// The newest commit with ekn's mark, among `tip` and its first parents.
+    pub(super) fn latest_deploy(&self, tip: &str) -> Result<Option<Commit>> {
+        let marked = format!("--grep=^{TREE}: ");
+        Ok(self.log(tip, &["-1", "--basic-regexp", &marked])?.pop())
     }
 }
 

@@ -20,10 +20,13 @@ impl Remote {
         Ok(Self(name.to_owned()))
     }
 
+    fn is_address(&self) -> bool {
+        self.0.contains(':') || self.0.starts_with(['/', '.'])
+    }
+
     /// Whether there is anything to ask.
     pub(super) fn exists(&self, repository: &Repository) -> Result<bool> {
-        let is_address = self.0.contains(':') || self.0.starts_with(['/', '.']);
-        Ok(is_address
+        Ok(self.is_address()
             || repository
                 .git(["remote"])
                 .text()?
@@ -52,6 +55,12 @@ impl Remote {
             }
         }
         if !wanted.is_empty() {
+            // The remote's own refspec could name local branches, as a mirror's does.
+            let refmap = if self.is_address() {
+                "--refmap=".to_owned()
+            } else {
+                format!("--refmap=+refs/heads/*:refs/remotes/{}/*", self.0)
+            };
             let fetch = [
                 "fetch",
                 "--quiet",
@@ -59,6 +68,7 @@ impl Remote {
                 "--no-prune",
                 "--no-write-fetch-head",
                 "--no-recurse-submodules",
+                &refmap,
                 &self.0,
             ];
             repository.git(fetch.into_iter().chain(wanted)).bytes()?;

@@ -18,6 +18,31 @@ const SEARCHED_BYTES: u64 = 1 << 20;
 /// Never in a snapshot, ignored or not: `.ekn` holds OpenTofu's state, with secrets in clear.
 const PRIVATE: [&str; 4] = ["**/.ekn", "**/.ekn/**", "**/.jj", "**/.jj/**"];
 
+/// Lists the files that are untracked or changed, by their path from the top.
+const UNSTAGED: [&str; 8] = [
+    "ls-files",
+    "-z",
+    "--full-name",
+    "--others",
+    "--modified",
+    "--exclude-standard",
+    "--",
+    ":(top)",
+];
+
+/// Lists the files that are staged but not committed, by their path from the top.
+const STAGED: [&str; 9] = [
+    "diff",
+    "--cached",
+    "--name-only",
+    "-z",
+    "--no-renames",
+    "--no-relative",
+    "--no-color",
+    "--",
+    ":(top)",
+];
+
 impl Repository {
     /// The id of a tree with every file that is tracked or not ignored, as it is on disk.
     pub(super) fn snapshot(&self) -> Result<String> {
@@ -35,16 +60,10 @@ impl Repository {
                 .env("GIT_INDEX_FILE", &index)
         };
 
-        let list = [
-            "ls-files",
-            "-z",
-            "--others",
-            "--modified",
-            "--exclude-standard",
-            "--",
-            ":(top)",
-        ];
-        self.refuse_credentials(&git(&list, Some(",exclude")).bytes()?)?;
+        let mut uncommitted = git(&UNSTAGED, Some(",exclude")).bytes()?;
+        // A flake sees only what is staged, so its users stage everything without a look.
+        uncommitted.extend(git(&STAGED, Some(",exclude")).bytes()?);
+        self.refuse_credentials(&uncommitted)?;
         git(&["add", "--all", "--", ":(top)"], Some(",exclude")).bytes()?;
         let tracked = git(&["ls-files", "-z", "--"], Some("")).bytes()?;
         if !tracked.is_empty() {
@@ -56,9 +75,12 @@ impl Repository {
 
     /// Nobody chose to commit these `files`, and a `.env` or a key is easily left among them.
     fn refuse_credentials(&self, files: &[u8]) -> Result<()> {
+        let top = self
+            .folder
+            .join(self.git(["rev-parse", "--show-cdup"]).text()?);
         let mut faults = BTreeSet::new();
         for name in files.split(|&byte| byte == 0).map(OsStr::from_bytes) {
-            let path = self.folder.join(name);
+            let path = top.join(name);
             let is_small_file = |found: Metadata| found.is_file() && found.len() <= SEARCHED_BYTES;
             if path.symlink_metadata().is_ok_and(is_small_file)
                 && let Some(what) = fs::read(&path).ok().and_then(|text| credential_in(&text))
@@ -68,7 +90,7 @@ impl Repository {
         }
         if !faults.is_empty() {
             bail!(
-                "it would publish a credential{}\n  Add the file to .gitignore, or take the credential out of it.",
+                "it would publish a credential{}\n  Add the file to .gitignore (and `git rm --cached` it), or take the credential out of it.",
                 String::from_iter(faults)
             );
         }

@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::repo::{Repo, add_unit, bundle, objects};
+use crate::repo::{Repo, add_unit, bundle};
 use crate::support::Cmd;
+use crate::support::objects;
 
 /// Two documents, with a comment and with keys in an order that Nix would not keep.
 const CLEAR: &str = "\

@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 use walkdir::WalkDir;
 
-use crate::repo::{add_tofu_unit, add_unit, bundle, config_map, object, objects, secret};
+use crate::repo::{add_tofu_unit, add_unit, bundle, config_map, object, secret};
+use crate::support::objects;
 use crate::support::{Output, Project};
 
 fn tree(bundle: &Value) -> (Project, Output) {

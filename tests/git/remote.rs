@@ -157,3 +157,27 @@ fn a_shallow_clone_is_told_how_to_reach_older_deploys() {
     let repo = clone(&origin, "--depth 1 --no-single-branch");
     repo.refuses("rollback").says("git fetch --unshallow");
 }
+
+#[test]
+fn nobody_is_told_to_delete_a_branch_of_their_own_work() {
+    let (origin, first) = origin();
+    origin.commit_by_hand("deploy", "Theirs", &[("theirs.txt", "")]);
+    first.commit_by_hand("deploy", "A week of work", &[("mine.txt", "")]);
+    for (verb, fix) in [
+        ("commit --push", "--adopt"),
+        ("commit --push --adopt", "Merge"),
+    ] {
+        let output = first.verb(verb).fails();
+        output.says(fix).never_says("branch -D");
+    }
+}
+
+#[test]
+fn asking_a_mirrored_remote_moves_no_local_branch() {
+    let (origin, first) = origin();
+    origin.set(&version(2)).verb("commit").ok();
+    let ours = first.commit_by_hand("deploy", "Not pushed", &[("mine.txt", "")]);
+    first.ask("config remote.origin.fetch +refs/*:refs/*");
+    first.verb("commit --push").fails();
+    assert_eq!(first.id("deploy"), ours);
+}

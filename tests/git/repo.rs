@@ -232,19 +232,3 @@ pub(crate) const UPSTREAM: &[(&str, &str)] = &[
         "apiVersion: v1\ndata:\n  value: version-0\nkind: ConfigMap\nmetadata:\n  name: web\n  namespace: shop\n",
     ),
 ];
-
-/// The objects of a YAML stream, by kind and name.
-pub(crate) fn objects(yaml: &str) -> Vec<Value> {
-    let documents = ekn::manifest::read("output", yaml.as_bytes())
-        .unwrap()
-        .documents;
-    let mut objects: Vec<_> = documents
-        .into_iter()
-        .map(|document| document.object)
-        .collect();
-    objects.sort_by_key(ekn::manifest::Object::identity);
-    objects
-        .into_iter()
-        .map(|object| Value::Object(object.0))
-        .collect()
-}

@@ -138,3 +138,15 @@ fn a_deploy_with_no_snapshot_leaves_the_source_branch_alone() {
     repo.verb("rollback").ok().says("has no source snapshot");
     assert_eq!(repo.id("source"), source);
 }
+
+#[test]
+fn an_edit_by_hand_is_rolled_back_with_no_configuration() {
+    let repo = Repo::new();
+    let ours = repo.deploy(&version(1));
+    repo.commit_by_hand("deploy", "Hot fix", UPSTREAM);
+    let rollback = repo.ekn().words("rollback --deploy-branch deploy --adopt");
+    rollback.ok();
+    assert_eq!(tree(&repo, "deploy"), tree(&repo, &ours));
+    let message = repo.ask("log -1 --format=%B deploy");
+    assert!(message.contains("ekn-environment: prod"), "{message}");
+}

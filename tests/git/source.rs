@@ -1,6 +1,7 @@
 //! Snapshots of the working directory on `deployment.sourceBranch`.
 
 use crate::repo::{Repo, UPSTREAM, version, with_source};
+use crate::support::Project;
 
 #[test]
 fn a_deploy_has_the_old_tip_and_then_the_snapshot_as_parents() {
@@ -80,8 +81,8 @@ fn a_key_that_is_not_ignored_stops_the_snapshot() {
         .write("sub/file", "");
     let output = repo.verb("commit").dir(repo.join("sub")).fails();
     output
-        .says("../key.txt holds an age private key")
-        .says("../cluster.nix holds");
+        .says(" key.txt holds an age private key")
+        .says(" cluster.nix holds");
     assert!(
         !repo
             .ask("cat-file --batch --batch-all-objects")
@@ -133,4 +134,23 @@ fn the_source_branch_of_easykubenix_is_continued() {
     );
     repo.deploy(&with_source(version(1)));
     assert_eq!(repo.id("source^"), source);
+}
+
+#[test]
+fn a_key_that_is_staged_stops_the_snapshot_too() {
+    let key = format!("AGE-SECRET-KEY-1{}", "Q".repeat(58));
+    let never_committed = Project::new();
+    never_committed.git().words("init --quiet").ok();
+    for repo in [Repo::new(), Repo::of(never_committed)] {
+        repo.set(&with_source(version(1)));
+        repo.write("key.txt", &key).write("sub/file", "");
+        repo.ask("add --all");
+        let output = repo.verb("commit").dir(repo.join("sub")).fails();
+        output.says("key.txt holds an age private key");
+
+        repo.write(".gitignore", "key.txt");
+        repo.ask("rm --cached key.txt");
+        repo.verb("commit").ok();
+        assert!(!repo.files("source").contains(&"key.txt".to_owned()));
+    }
 }

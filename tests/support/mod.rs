@@ -17,6 +17,7 @@ pub mod cluster;
 mod command;
 mod file_server;
 mod kubectl;
+mod objects;
 mod project;
 
 use std::env;
@@ -25,6 +26,7 @@ use std::path::{Path, PathBuf};
 pub use command::{Cmd, Output, ekn, ekn_build, git, nix, program};
 pub use file_server::FileServer;
 pub use kubectl::kubectl_reads;
+pub use objects::objects;
 pub use project::Project;
 
 /// The root of this repository.

@@ -11,7 +11,7 @@ mod nested;
 mod routing;
 
 use serde_json::Value;
-use support::{Output, Project};
+use support::{Project, objects};
 
 /// A configuration with a deploy branch. `body` is the inside of a module.
 fn configured(body: &str) -> Project {
@@ -20,25 +20,9 @@ fn configured(body: &str) -> Project {
     ))
 }
 
-/// The objects of a YAML stream, by namespace, kind and name.
-fn objects(output: &Output) -> Vec<Value> {
-    let documents = ekn::manifest::read("output", &output.bytes)
-        .unwrap()
-        .documents;
-    let mut objects: Vec<_> = documents
-        .into_iter()
-        .map(|document| document.object)
-        .collect();
-    objects.sort_by_key(ekn::manifest::Object::identity);
-    objects
-        .into_iter()
-        .map(|object| Value::Object(object.0))
-        .collect()
-}
-
 #[track_caller]
 fn render(project: &Project, flags: &str) -> Vec<Value> {
-    objects(&project.ekn().arg("render").words(flags).ok())
+    objects(&project.ekn().arg("render").words(flags).ok().stdout)
 }
 
 fn names(objects: &[Value]) -> Vec<&str> {
@@ -60,5 +44,6 @@ fn committed(project: &Project, branch: &str) -> Project {
 
 #[track_caller]
 fn kustomize(checkout: &Project, path: &str) -> Vec<Value> {
-    objects(&checkout.program("kustomize").arg("build").arg(path).ok())
+    let build = checkout.program("kustomize").arg("build").arg(path);
+    objects(&build.ok().stdout)
 }
