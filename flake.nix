@@ -15,6 +15,9 @@
       ];
       eachSystem = f: lib.genAttrs systems (system: f system nixpkgs.legacyPackages.${system});
 
+      # nixpkgs has kube-apiserver for Linux only, and elsewhere refuses even to evaluate it.
+      onLinux = system: lib.optionalAttrs (lib.hasSuffix "-linux" system);
+
       easykubenix = import ./default.nix;
       demo = eachSystem (_: pkgs: easykubenix { inherit pkgs; });
     in
@@ -47,8 +50,9 @@
         {
           default = programs.ekn;
           inherit (programs) ekn ekn-build;
-          inherit (demo.${system}) bundle manifestYAMLFile validationScript;
+          inherit (demo.${system}) bundle manifestYAMLFile;
         }
+        // onLinux system { inherit (demo.${system}) validationScript; }
       );
 
       checks = eachSystem (
@@ -56,10 +60,7 @@
         {
           manifests = demo.${system}.manifestYAMLFile;
         }
-        # nixpkgs has kube-apiserver for Linux only.
-        // lib.optionalAttrs (lib.hasSuffix "-linux" system) {
-          validation = demo.${system}.validationCheck;
-        }
+        // onLinux system { validation = demo.${system}.validationCheck; }
       );
 
       devShells = eachSystem (_: pkgs: { default = import ./nix/devShell.nix nixpkgs pkgs; });

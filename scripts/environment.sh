@@ -33,13 +33,22 @@ set_up_linters() {
   install_once "$linters" install_linters
 }
 
+# claim_store FOLDER: makes sure that the cached Nix can keep its store there.
+claim_store() {
+  test -w "$1" && return
+  # That of a Nix daemon, which must not be given to one user.
+  [[ ! -e $1/store ]] ||
+    die "this machine's Nix could not get nixpkgs for the dev shell; see why with: nix develop $root"
+  mkdir "$1" 2>/dev/null ||
+    die "Nix needs a folder for its store; make it with: sudo install -d -o $(id -un) $1"
+}
+
 set_up_programs() {
   is_installed "$conda" || command -v micromamba >/dev/null ||
     die "micromamba is missing; install it from https://github.com/mamba-org/micromamba-releases and run this again"
+  claim_store /nix
   install_once "$debian" install_debian
   install_once "$conda" install_conda
-  [[ -w /nix ]] || mkdir /nix 2>/dev/null ||
-    die "Nix needs a folder for its store; make it with: sudo install -d -o $(id -un) /nix"
   # The cache may have outlived the store.
   if is_installed "$stored" && [[ ! -e $stored/glibc ]]; then
     rm -rf "$stored"

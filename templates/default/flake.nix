@@ -17,6 +17,9 @@
         "x86_64-linux"
       ];
 
+      # nixpkgs has kube-apiserver for Linux only.
+      onLinux = system: nixpkgs.lib.optionalAttrs (nixpkgs.lib.hasSuffix "-linux" system);
+
       cluster = eachSystem (
         system:
         ekn.lib.easykubenix {
@@ -31,14 +34,22 @@
         default = cluster.${system};
       });
 
-      packages = eachSystem (system: {
-        default = cluster.${system}.manifestYAMLFile;
-        inherit (cluster.${system}) bundle manifestYAMLFile validationScript;
-        inherit (ekn.packages.${system}) ekn;
-      });
+      packages = eachSystem (
+        system:
+        {
+          default = cluster.${system}.manifestYAMLFile;
+          inherit (cluster.${system}) bundle manifestYAMLFile;
+          inherit (ekn.packages.${system}) ekn;
+        }
+        // onLinux system { inherit (cluster.${system}) validationScript; }
+      );
 
-      checks = eachSystem (system: {
-        validation = cluster.${system}.validationCheck;
-      });
+      checks = eachSystem (
+        system:
+        {
+          manifests = cluster.${system}.manifestYAMLFile;
+        }
+        // onLinux system { validation = cluster.${system}.validationCheck; }
+      );
     };
 }

@@ -118,3 +118,15 @@ fn without_micromamba_one_line_says_how_to_get_it() {
         .says("micromamba is missing; install it from https://");
     assert_eq!(output.stderr.lines().count(), 1, "{output}");
 }
+
+#[test]
+fn nobody_is_told_to_take_over_the_store_of_a_nix_daemon() {
+    let machine = Project::new();
+    machine.write("nix/store/file", "");
+    // Root may write anywhere, so `test` answers as it would to another user.
+    let script =
+        r#"root=$0; source "$root/scripts/environment.sh"; test() { false; }; claim_store nix"#;
+    let claim = program("bash").args(["-c", script]).arg(checkout());
+    let output = claim.dir(machine.path()).fails();
+    output.says("nix develop").never_says("sudo");
+}

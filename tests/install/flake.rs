@@ -166,3 +166,22 @@ fn the_template_builds_validates_and_renders_with_a_bare_ekn() {
     assert_ne!(check.code, Some(0));
     check.says("replicsa").says("cluster.nix");
 }
+
+#[test]
+fn on_macos_every_output_evaluates_without_kube_apiserver() {
+    needs!("lib");
+    let checks = Project::new().eval(&format!(
+        r#"let
+          pkgs = import <nixpkgs> {{ }} // {{ kubernetes = throw "not available on this platform"; }};
+          nixpkgs = {{ inherit (pkgs) lib; legacyPackages.aarch64-darwin = pkgs; }};
+          ekn = (import {:?}).outputs {{ inherit nixpkgs; }};
+          template = (import {:?}).outputs {{ inherit nixpkgs ekn; }};
+          paths = set: builtins.mapAttrs (_: each: each.outPath) set.aarch64-darwin;
+        in map (flake: builtins.deepSeq [ (paths flake.packages) (paths flake.checks) ]
+          (builtins.attrNames flake.checks.aarch64-darwin)) [ ekn template ]"#,
+        checkout().join("flake.nix"),
+        checkout().join("templates/default/flake.nix")
+    ));
+    let expected = serde_json::json!([["manifests"], ["manifests"]]);
+    assert_eq!(checks.ok().json(), expected);
+}
