@@ -11,9 +11,12 @@ pub(super) fn spellings(value: &[u8]) -> BTreeSet<String> {
     let mut forms = BTreeSet::from([STANDARD.encode(value)]);
     forms.extend((0..3).filter_map(|offset| embedded_base64(value, offset)));
     if let Ok(text) = str::from_utf8(value) {
-        for once in [text.to_owned(), json(text), go_json(text), go_quoted(text)] {
-            // A quoted value is quoted again when its message goes into JSON or a header.
-            forms.extend([json(&once), go_quoted(&once), once]);
+        forms.insert(text.to_owned());
+        if !text.bytes().all(is_never_escaped) {
+            for once in [json(text), go_json(text), go_quoted(text)] {
+                // A quoted value is quoted again when its message goes into JSON or a header.
+                forms.extend([json(&once), go_quoted(&once), once]);
+            }
         }
         forms.insert(text.trim().to_owned());
         if text.trim().contains('\n') {
@@ -49,6 +52,10 @@ fn embedded_base64(value: &[u8], offset: usize) -> Option<String> {
     let encoded = STANDARD_NO_PAD.encode([&[0; 2][..offset], value].concat());
     let (start, end) = ((offset * 8).div_ceil(6), (offset + value.len()) * 8 / 6);
     encoded.get(start..end).map(str::to_owned)
+}
+
+fn is_never_escaped(byte: u8) -> bool {
+    matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\' | b'<' | b'>' | b'&')
 }
 
 fn json(text: &str) -> String {

@@ -1,6 +1,6 @@
 //! The secret values that this process has seen, and their removal from text.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashSet};
 use std::fmt;
 use std::ops::Range;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
@@ -11,7 +11,8 @@ use serde_json::Value;
 
 use super::HIDDEN;
 use super::fields::{Fields, is_harmless, is_secret};
-use super::forms::{SHORTEST, is_distinctive, spellings};
+use super::forms::{is_distinctive, spellings};
+use super::search::Needles;
 use crate::manifest::Object;
 
 static MEMORY: LazyLock<Mutex<Memory>> = LazyLock::new(Mutex::default);
@@ -20,12 +21,13 @@ static MEMORY: LazyLock<Mutex<Memory>> = LazyLock::new(Mutex::default);
 struct Memory {
     /// Values are spelled out only once there is something to print.
     pending: BTreeSet<Vec<u8>>,
-    /// Each spelling under its first bytes, so that the time to scrub does not grow with their number.
-    spellings: HashMap<[u8; SHORTEST], BTreeSet<String>>,
+    spellings: Needles,
     /// All the text that the configuration has outside of Secrets. A user name or URL that is
     /// there too is no secret, and to blank it there would only show what the Secret holds.
     public: String,
-    is_public: HashMap<String, bool>,
+    /// The spellings that `public` holds, among the first `searched` of them.
+    in_public: HashSet<usize>,
+    searched: usize,
 }
 
 /// A secret value. It has no `Display`, and exists only once it is remembered.
@@ -115,6 +117,7 @@ pub(super) fn study(object: &Object) {
             .collect::<Vec<_>>()
     };
     let mut memory = memory();
+    memory.searched = 0;
     for value in public {
         publish(value, &mut memory.public);
     }
@@ -140,26 +143,17 @@ impl Memory {
     fn find(&mut self, text: &str) -> Vec<Range<usize>> {
         for value in std::mem::take(&mut self.pending) {
             for form in spellings(&value).into_iter().filter(|f| is_distinctive(f)) {
-                if let Some(&start) = form.as_bytes().first_chunk() {
-                    self.spellings.entry(start).or_default().insert(form);
-                }
+                self.spellings.add(form);
             }
         }
-        let mut found = Vec::new();
-        if self.spellings.is_empty() {
-            return found;
+        let mut found = self.spellings.find(text);
+        if found.iter().any(|each| each.needle >= self.searched) {
+            let public = self.spellings.find(&self.public);
+            self.in_public = public.iter().map(|each| each.needle).collect();
+            self.searched = self.spellings.len();
         }
-        for (at, window) in text.as_bytes().windows(SHORTEST).enumerate() {
-            for form in self.spellings.get(window).into_iter().flatten() {
-                if text.as_bytes()[at..].starts_with(form.as_bytes())
-                    && !*(self.is_public.entry(form.clone()))
-                        .or_insert_with(|| self.public.contains(form.as_str()))
-                {
-                    found.push(at..at + form.len());
-                }
-            }
-        }
-        found
+        found.retain(|each| !self.in_public.contains(&each.needle));
+        found.iter().map(|each| each.start..each.end).collect()
     }
 }
 

@@ -10,6 +10,7 @@ mod forms;
 mod mask;
 mod memory;
 mod place;
+mod search;
 pub mod seed;
 
 pub use fields::{is_clear_secret, is_secret, mark};

@@ -3,13 +3,11 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
 use serde_json::Value;
 
 use super::names;
 use crate::bundle::{Item, SourceFile, Stamp};
-use crate::manifest::{self, FieldPath, Object, Segment};
-use crate::secret;
+use crate::manifest::{self, Object};
 
 /// An encrypted file whose objects are all unpatched and in one unit.
 pub(super) struct WholeFile {
@@ -19,35 +17,6 @@ pub(super) struct WholeFile {
     /// Its path in the unit's folder, without the extension.
     pub(super) stem: String,
     pub(super) extension: &'static str,
-}
-
-/// sops takes each value under an encrypted key for ciphertext, and gives up at one that is not.
-/// A direct apply works around that, but an engine cannot.
-pub(super) fn refuse_clear_patches(items: &[Item]) -> Result<()> {
-    let mut faults = String::new();
-    for item in items.iter().filter(|item| item.original.is_none()) {
-        let sops = item.object.0.get("sops");
-        let Some(pattern) = sops.and_then(|sops| sops["encrypted_regex"].as_str()) else {
-            continue;
-        };
-        // The usual pattern is a list of keys, such as `^(data|stringData)$`.
-        let keys: Vec<&str> = pattern.split(['^', '$', '(', ')', '|']).collect();
-        let is_encrypted =
-            |step: &Segment| matches!(step, Segment::Key(key) if keys.contains(&key.as_str()));
-        let is_clear = |text: &str| !text.is_empty() && !secret::is_ciphertext(text);
-        for path in FieldPath::of_strings(&item.object, is_clear) {
-            if path.root() != "sops" && path.0.iter().any(is_encrypted) {
-                faults += &format!("\n\n  {}\n    {path}: not encrypted", item.describe());
-            }
-        }
-    }
-    if !faults.is_empty() {
-        bail!(
-            "no engine could decrypt these objects, as they have clear values in their encrypted part{faults}\n\n  \
-             Put the value into the encrypted file with `sops edit`, or into another object."
-        );
-    }
-    Ok(())
 }
 
 /// The whole files among the stamped `items` of one folder.

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, HashMap};
 use anyhow::{Context, Result, bail};
 use serde_json::Value;
 
-use super::encrypted::{refuse_clear_patches, whole_files};
+use super::clear_values::refuse_clear_values;
+use super::encrypted::whole_files;
 use super::kustomization::{KUSTOMIZATION, Kustomization};
 use super::{Tree, names};
 use crate::bundle::{Bundle, Class, Item, Origin, Settings, SopsForm, SubstituteBy};
@@ -34,7 +35,6 @@ pub fn branch(bundle: Bundle) -> Result<Layout> {
         items.into_iter().partition(|item| item.object.is_seeded());
     let mut warnings = substitute::for_branch(&settings, &mut items)?;
     refuse_bad_names(&items)?;
-    refuse_clear_patches(&items)?;
     warnings.extend(listing(
         "seeded objects are not committed, as the engine would overwrite their credentials",
         seeded.iter().map(Item::describe),
@@ -56,9 +56,10 @@ pub fn branch(bundle: Bundle) -> Result<Layout> {
         writer.kubernetes(&prefix, folder)?;
     }
     writer.tofu()?;
+    refuse_clear_values(&writer.without_mac)?;
     warnings.extend(listing(
         "these encrypted objects have lost their SOPS MAC on the branch: Flux decrypts them, ksops will not",
-        writer.without_mac.into_iter(),
+        writer.without_mac.iter().map(Item::describe),
         "A file keeps its MAC when Nix changes none of its objects, and all of them are in one unit.",
     ));
     Ok(Layout {
@@ -202,7 +203,7 @@ fn refuse_shared_bootstrap(settings: &Settings, prefix: &str, folder: &Folder) -
 struct Writer<'a> {
     settings: &'a Settings,
     tree: Tree,
-    without_mac: Vec<String>,
+    without_mac: Vec<Item>,
 }
 
 impl Writer<'_> {
@@ -230,7 +231,7 @@ impl Writer<'_> {
                 }
                 None => {
                     if item.object.is_encrypted() {
-                        self.without_mac.push(item.describe());
+                        self.without_mac.push(item.clone());
                     }
                     (stem, ".yaml", text(&mut items[index]))
                 }

@@ -1,5 +1,6 @@
 //! The files of the deploy branch, as a pure function of the bundle. docs/gitops.md shows them.
 
+mod clear_values;
 mod encrypted;
 mod files;
 mod kustomization;

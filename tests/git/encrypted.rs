@@ -250,3 +250,55 @@ fn files_of_one_name_stay_apart_and_keep_their_names_when_they_change() {
     );
     assert_eq!(listing("1"), files);
 }
+
+#[test]
+fn a_patch_is_refused_exactly_when_sops_would_fail_however_the_file_chose_its_keys() {
+    needs!("sops", "age-keygen");
+    let vault = Vault::new();
+    let clear = "{ apiVersion: a.b/v1, kind: Db, metadata: { name: db }, spec: { key: x }, open: { a: b } }";
+    for selector in [
+        "--encrypted-regex ^sp.c",
+        "--encrypted-suffix pec",
+        "--unencrypted-regex ^(apiVersion|kind|metadata|open)$",
+    ] {
+        let words = format!("encrypt --age {} {selector}", vault.recipient);
+        let encrypted = vault.sops(&words, clear).ok().stdout;
+        for (part, value, decrypts) in [
+            ("spec", json!(3), false),
+            ("spec", json!([true]), false),
+            ("spec", json!(["", null]), true),
+            ("open", json!(3), true),
+        ] {
+            let mut bundle = imported("flux", &[("db.yaml", &encrypted)]);
+            let object = &mut bundle["objects"][0]["object"];
+            object[part]["added"] = value;
+            let sops = vault.sops("decrypt --ignore-mac", &object.to_string());
+            assert_eq!(sops.run().code == Some(0), decrypts, "{selector} {part}");
+            let diff = vault.repo.set(&bundle).verb("diff");
+            if decrypts {
+                diff.ok();
+            } else {
+                diff.fails().says("spec.added").says("not encrypted");
+            }
+        }
+    }
+}
+
+#[test]
+fn the_units_label_is_refused_too_where_sops_would_take_it_for_ciphertext() {
+    needs!("sops", "age-keygen");
+    let vault = Vault::new();
+    let open = "^(apiVersion|kind|name|namespace|team)$";
+    let words = format!(
+        "encrypt --age {} --unencrypted-regex {open}",
+        vault.recipient
+    );
+    let encrypted = vault.sops(&words, CLEAR).ok().stdout;
+    let mut bundle = imported("flux", &[("db.yaml", &encrypted)]);
+    vault.repo.deploy(&bundle);
+
+    // With one of its objects gone, the file cannot be committed whole.
+    bundle["objects"].as_array_mut().unwrap().pop();
+    let output = vault.repo.set(&bundle).refuses("commit");
+    output.says("ekn.dev/deployment-unit").says("not encrypted");
+}
