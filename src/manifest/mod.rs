@@ -8,7 +8,7 @@ mod input;
 mod json;
 mod object;
 mod order;
-mod parallel;
+pub(crate) mod parallel;
 mod read;
 mod scalar;
 mod write;

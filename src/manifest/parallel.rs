@@ -6,7 +6,7 @@ use std::thread;
 /// Past this, allocation and not parsing sets the pace.
 const MAX_THREADS: usize = 8;
 
-pub(super) fn map<T, R: Send>(
+pub(crate) fn map<T, R: Send>(
     items: impl Iterator<Item = T> + Send,
     work: impl Fn(T) -> R + Sync,
 ) -> Vec<R> {

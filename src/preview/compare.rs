@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::documents::Documents;
 use super::{crds, normalize, unified_diff};
-use crate::manifest::Object;
+use crate::manifest::{Object, parallel};
 use crate::secret;
 use crate::tree::KUSTOMIZATION;
 
@@ -51,19 +51,15 @@ pub fn compare(mut files: Vec<Versions>, filters: Filters) -> Result<Vec<FileDif
         file.old != file.new && !(filters.skip_crds && crds::is_crd_path(&file.path))
     });
     // Kustomizations go last, when it is known which files are gone.
-    files.sort_by_key(|file| file_name(&file.path) == KUSTOMIZATION);
-    let mut comparison = Comparison {
-        filters,
-        emptied: HashSet::new(),
-    };
-    let mut diffs = Vec::new();
-    for file in &files {
-        diffs.extend(
-            comparison
-                .file(file)
-                .with_context(|| format!("in {}", file.path))?,
-        );
+    let (kustomizations, files): (Vec<_>, Vec<_>) =
+        (files.into_iter()).partition(|file| file_name(&file.path) == KUSTOMIZATION);
+    let mut whole = Comparison::new(filters);
+    for part in parallel::map(files.chunks(1), |one| Comparison::new(filters).files(one)) {
+        let part = part?;
+        whole.emptied.extend(part.emptied);
+        whole.diffs.extend(part.diffs);
     }
+    let mut diffs = whole.files(&kustomizations)?.diffs;
     diffs.sort_by(|a, b| a.path.cmp(&b.path));
     Ok(diffs)
 }
@@ -72,12 +68,29 @@ struct Comparison {
     filters: Filters,
     /// Files that held nothing but CRDs.
     emptied: HashSet<String>,
+    diffs: Vec<FileDiff>,
 }
 
 /// The old side, then the new.
 type Sides<T> = [Option<T>; 2];
 
 impl Comparison {
+    fn new(filters: Filters) -> Self {
+        Self {
+            filters,
+            emptied: HashSet::new(),
+            diffs: Vec::new(),
+        }
+    }
+
+    fn files(mut self, files: &[Versions]) -> Result<Self> {
+        for file in files {
+            let diff = self.file(file);
+            (self.diffs).extend(diff.with_context(|| format!("in {}", file.path))?);
+        }
+        Ok(self)
+    }
+
     fn file(&mut self, file: &Versions) -> Result<Option<FileDiff>> {
         let path = file.path.as_str();
         let bytes = [file.old.as_deref(), file.new.as_deref()];

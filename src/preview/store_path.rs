@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use anyhow::{Result, bail};
 use jsonptr::Token;
-use serde_json::{Map, Value};
 
 use crate::bundle::Item;
+use crate::manifest::{FieldPath, Segment};
 
 const STORE: &str = "/nix/store/";
 const HASH_LENGTH: usize = 32;
@@ -86,42 +86,23 @@ pub fn refuse_placeholders(items: &[Item]) -> Result<()> {
 
 /// The JSON pointer of each string that `matches`, in the object and in what its unit adds.
 fn fields(item: &Item, matches: &impl Fn(&str) -> bool) -> Vec<String> {
-    let mut found = in_map(&item.object.0, matches);
+    let mut found = FieldPath::of_strings(&item.object, matches);
     let stamp = &item.stamp;
     for (field, map) in [
         ("labels", &stamp.labels),
         ("annotations", &stamp.annotations),
     ] {
         for (key, _) in map.iter().filter(|(_, value)| matches(value)) {
-            found.push(format!("/metadata/{field}/{}", Token::new(key).encoded()));
+            found.push(FieldPath::of_keys(&["metadata", field, key]));
         }
     }
-    found
+    found.iter().map(pointer).collect()
 }
 
-// Pointers are built on the way back up, so the usual walk, which finds nothing, allocates nothing.
-fn in_map(map: &Map<String, Value>, matches: &impl Fn(&str) -> bool) -> Vec<String> {
-    let mut found = Vec::new();
-    for (key, value) in map {
-        for rest in in_value(value, matches) {
-            found.push(format!("/{}{rest}", Token::new(key).encoded()));
-        }
-    }
-    found
-}
-
-fn in_value(value: &Value, matches: &impl Fn(&str) -> bool) -> Vec<String> {
-    match value {
-        Value::String(text) if matches(text) => vec![String::new()],
-        Value::Object(map) => in_map(map, matches),
-        Value::Array(list) => {
-            let mut found = Vec::new();
-            for (index, element) in list.iter().enumerate() {
-                let inner = in_value(element, matches);
-                found.extend(inner.iter().map(|rest| format!("/{index}{rest}")));
-            }
-            found
-        }
-        _ => Vec::new(),
-    }
+fn pointer(path: &FieldPath) -> String {
+    let step = |step: &Segment| match step {
+        Segment::Key(key) => format!("/{}", Token::new(key).encoded()),
+        Segment::Index(index) => format!("/{index}"),
+    };
+    path.0.iter().map(step).collect()
 }

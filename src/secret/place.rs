@@ -42,11 +42,15 @@ impl FieldPath {
 
     /// The places of the strings for which `wanted` holds, in document order.
     pub(crate) fn of_strings(object: &Object, wanted: impl Fn(&str) -> bool) -> Vec<Self> {
+        Self::of_scalars(object, |value| value.as_str().is_some_and(&wanted))
+    }
+
+    /// The same for strings, numbers, Booleans and nulls.
+    pub(crate) fn of_scalars(object: &Object, wanted: impl Fn(&Value) -> bool) -> Vec<Self> {
         // Paths are built on the way out, so an object with no match allocates nothing.
-        fn below(value: &Value, wanted: &impl Fn(&str) -> bool) -> Vec<FieldPath> {
+        fn below(value: &Value, wanted: &impl Fn(&Value) -> bool) -> Vec<FieldPath> {
             let mut found = Vec::new();
             match value {
-                Value::String(text) if wanted(text) => found.push(FieldPath::default()),
                 Value::Array(list) => {
                     for (index, child) in list.iter().enumerate() {
                         adopt(&mut found, below(child, wanted), || Segment::Index(index));
@@ -59,6 +63,7 @@ impl FieldPath {
                         });
                     }
                 }
+                scalar if wanted(scalar) => found.push(FieldPath::default()),
                 _ => {}
             }
             found

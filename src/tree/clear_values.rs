@@ -4,7 +4,7 @@
 
 use anyhow::{Result, bail};
 use regex_lite::Regex;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use crate::bundle::Item;
 use crate::manifest::{FieldPath, Segment};
@@ -48,8 +48,7 @@ pub(super) fn refuse_clear_values(items: &[Item]) -> Result<()> {
         let Some(selector) = item.object.0.get("sops").and_then(Selector::of) else {
             continue;
         };
-        let mut clear = Vec::new();
-        in_map(&item.object.0, &FieldPath::default(), &mut clear);
+        let mut clear = FieldPath::of_scalars(&item.object, is_clear);
         clear.retain(|path| selector.encrypts(path));
         if !clear.is_empty() {
             faults += &format!("\n\n  {}", item.describe());
@@ -69,23 +68,10 @@ pub(super) fn refuse_clear_values(items: &[Item]) -> Result<()> {
     Ok(())
 }
 
-fn in_map(map: &Map<String, Value>, path: &FieldPath, clear: &mut Vec<FieldPath>) {
-    for (key, value) in map {
-        in_value(value, path.join(Segment::Key(key.clone())), clear);
-    }
-}
-
-fn in_value(value: &Value, path: FieldPath, clear: &mut Vec<FieldPath>) {
-    match value {
-        Value::Object(map) => in_map(map, &path, clear),
-        Value::Array(list) => {
-            for (index, element) in list.iter().enumerate() {
-                in_value(element, path.join(Segment::Index(index)), clear);
-            }
-        }
-        // sops leaves what is empty as it is.
-        Value::Null => {}
-        Value::String(text) if text.is_empty() || is_ciphertext(text) => {}
-        _ => clear.push(path),
+/// sops leaves what is empty as it is.
+fn is_clear(scalar: &Value) -> bool {
+    match scalar {
+        Value::String(text) => !text.is_empty() && !is_ciphertext(text),
+        other => !other.is_null(),
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Cmd, Project};
+use crate::support::{Cmd, Project, ekn_build};
 use crate::{HINT, NEW, OLD, ROOT};
 
 struct Sides(Project);
@@ -245,4 +245,19 @@ fn a_secret_is_masked_in_whatever_form_it_comes() {
             .never_says("q7")
             .never_says("z9");
     }
+}
+
+#[test]
+fn files_that_are_nested_as_deeply_as_is_allowed_are_compared_on_any_thread() {
+    let nested = |value: &str| {
+        let (open, close) = ("{ a: ".repeat(250), " }".repeat(250));
+        format!("apiVersion: a.b/v1\nkind: Deep\nspec: {open}{value}{close}\n")
+    };
+    let project = Project::new();
+    for number in 0..8 {
+        project.write(&format!("old/{number}.yaml"), nested(OLD));
+        project.write(&format!("new/{number}.yaml"), nested(NEW));
+    }
+    let diff = ekn_build().words("diff old new --package-placeholders --exit-code");
+    assert_eq!(diff.dir(project.path()).ok().stdout, "");
 }
