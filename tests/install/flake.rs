@@ -170,9 +170,12 @@ fn the_template_builds_validates_and_renders_with_a_bare_ekn() {
 #[test]
 fn on_macos_every_output_evaluates_without_kube_apiserver() {
     needs!("lib");
-    let checks = Project::new().eval(&format!(
+    let project = Project::new();
+    let checks = project.eval(&format!(
         r#"let
-          pkgs = import <nixpkgs> {{ }} // {{ kubernetes = throw "not available on this platform"; }};
+          host = import <nixpkgs> {{ }};
+          refused = throw "not available on the requested hostPlatform";
+          pkgs = host // {{ kubernetes = host.kubernetes // {{ outPath = refused; drvPath = refused; }}; }};
           nixpkgs = {{ inherit (pkgs) lib; legacyPackages.aarch64-darwin = pkgs; }};
           ekn = (import {:?}).outputs {{ inherit nixpkgs; }};
           template = (import {:?}).outputs {{ inherit nixpkgs ekn; }};

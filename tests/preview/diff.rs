@@ -255,8 +255,8 @@ fn files_that_are_nested_as_deeply_as_is_allowed_are_compared_on_any_thread() {
     };
     let project = Project::new();
     for number in 0..8 {
-        project.write(&format!("old/{number}.yaml"), nested(OLD));
-        project.write(&format!("new/{number}.yaml"), nested(NEW));
+        project.write(format!("old/{number}.yaml"), nested(OLD));
+        project.write(format!("new/{number}.yaml"), nested(NEW));
     }
     let diff = ekn_build().words("diff old new --package-placeholders --exit-code");
     assert_eq!(diff.dir(project.path()).ok().stdout, "");
