@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{FileServer, Project, checkout};
+use crate::support::{FileServer, Project, checkout, git};
 
 /// A package set that builds nothing, and answers with its name instead.
 fn package_set(name: &str, rustc: &str) -> String {
@@ -84,4 +84,13 @@ fn the_filtered_source_has_every_file_that_the_compiler_read() {
             "the Nix package's source lacks {name:?}"
         );
     }
+}
+
+/// It searches every folder that is not hidden, and refuses to choose between two packages.
+#[test]
+fn cargo_install_finds_one_package_in_the_repository() {
+    let listing = git().dir(checkout()).words("ls-files -- *Cargo.toml").ok();
+    let is_hidden = |path: &str| path.split('/').any(|part| part.starts_with('.'));
+    let found = listing.stdout.lines().filter(|path| !is_hidden(path));
+    assert_eq!(found.collect::<Vec<_>>(), ["Cargo.toml"]);
 }
