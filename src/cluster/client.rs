@@ -111,8 +111,6 @@ impl Client {
         observer: Observer,
     ) -> Result<Self> {
         config.default_retry = false;
-        // rustls will not choose when two are compiled in. It is no fault if one is chosen already.
-        let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
         let inner = kube::Client::try_from(config)
             .map_err(|error| anyhow::anyhow!(quirks::client_fault(&error)))
             .context("cannot use the kubeconfig's credentials")?;
