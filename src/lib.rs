@@ -3,6 +3,9 @@
 //!
 //! Data flows one way: modules → [`bundle`] → files, git, a cluster or OpenTofu.
 
+// The modules that both programs share hold some things that only `ekn` calls.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
 pub mod atomic;
 pub mod bundle;
 #[cfg(feature = "cli")]
@@ -21,7 +24,7 @@ pub mod open;
 #[cfg(feature = "cli")]
 pub mod pin;
 pub mod preview;
-pub mod program;
+mod program;
 #[cfg(feature = "cli")]
 pub mod resolve;
 pub mod secret;

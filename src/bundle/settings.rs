@@ -199,7 +199,7 @@ impl Settings {
     }
 
     /// The field manager for objects of `unit`.
-    pub fn field_manager(&self, unit: Option<&str>) -> &str {
+    pub(crate) fn field_manager(&self, unit: Option<&str>) -> &str {
         let own = self.unit_of(unit).and_then(|u| u.field_manager.as_deref());
         own.unwrap_or(&self.deployment.field_manager)
     }
@@ -217,7 +217,7 @@ impl Settings {
     }
 
     /// How the branch lists the encrypted files of `unit`.
-    pub fn sops_form(&self, unit: Option<&str>) -> SopsForm {
+    pub(crate) fn sops_form(&self, unit: Option<&str>) -> SopsForm {
         self.deployment
             .sops
             .unwrap_or(match self.post_build(unit).by {

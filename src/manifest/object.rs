@@ -68,11 +68,11 @@ impl Object {
         map_at(&mut self.0, "metadata")
     }
 
-    pub fn set_label(&mut self, key: &str, value: &str) {
+    pub(crate) fn set_label(&mut self, key: &str, value: &str) {
         map_at(self.metadata_mut(), "labels").insert(key.to_owned(), value.into());
     }
 
-    pub fn set_annotation(&mut self, key: &str, value: &str) {
+    pub(crate) fn set_annotation(&mut self, key: &str, value: &str) {
         map_at(self.metadata_mut(), "annotations").insert(key.to_owned(), value.into());
     }
 
@@ -81,12 +81,12 @@ impl Object {
     }
 
     /// Whether SOPS encrypted this object.
-    pub fn is_encrypted(&self) -> bool {
+    pub(crate) fn is_encrypted(&self) -> bool {
         self.0.get("sops").is_some_and(Value::is_object)
     }
 
     /// Whether `ekn.envSeeded` marked this object.
-    pub fn is_seeded(&self) -> bool {
+    pub(crate) fn is_seeded(&self) -> bool {
         self.annotation("ekn.dev/env-0").is_some()
     }
 }

@@ -15,5 +15,7 @@ pub use normalize::normalize;
 pub use on_disk::read_versions;
 #[cfg(feature = "cli")]
 pub(crate) use store_path::PLACEHOLDER;
-pub use store_path::{refuse_placeholders, store_path_warning};
-pub use unified::{coloured, unified_diff};
+pub(crate) use store_path::refuse_placeholders;
+pub use store_path::store_path_warning;
+pub use unified::coloured;
+pub(crate) use unified::unified_diff;

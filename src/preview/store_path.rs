@@ -63,7 +63,7 @@ pub fn store_path_warning(items: &[Item]) -> Option<String> {
 }
 
 /// Refuses objects that came from a preview, whose paths name nothing.
-pub fn refuse_placeholders(items: &[Item]) -> Result<()> {
+pub(crate) fn refuse_placeholders(items: &[Item]) -> Result<()> {
     let placeholder = |text: &str| text.len() >= PLACEHOLDER.len() && text.contains(PLACEHOLDER);
     let mut faults = String::new();
     for item in items {

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use similar::TextDiff;
 
 /// The diff from `old` to `new` under `---` and `+++` lines. Empty when they are equal.
-pub fn unified_diff(old_name: &str, new_name: &str, old: &str, new: &str) -> String {
+pub(crate) fn unified_diff(old_name: &str, new_name: &str, old: &str, new: &str) -> String {
     if old == new {
         return String::new();
     }

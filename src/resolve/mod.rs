@@ -10,7 +10,7 @@ mod stand_in;
 mod variables;
 
 pub use seeds::{SeedStatus, survey};
-pub use stand_in::STAND_IN;
+pub(crate) use stand_in::STAND_IN;
 
 use anyhow::Result;
 
@@ -45,7 +45,7 @@ pub struct Resolved {
 }
 
 /// `items` with their real values.
-pub async fn for_cluster(
+pub(crate) async fn for_cluster(
     settings: &Settings,
     mut items: Vec<Item>,
     live: &impl Live,
@@ -76,7 +76,7 @@ pub async fn for_cluster(
 }
 
 /// `items` with a stand-in for each encrypted or seeded value, since etcd writes to disk.
-pub fn for_validation(bundle: &Bundle, items: Vec<Item>) -> Result<Resolved> {
+pub(crate) fn for_validation(bundle: &Bundle, items: Vec<Item>) -> Result<Resolved> {
     let (mut faults, mut notes) = (Faults::default(), Vec::new());
     let settings = &bundle.settings;
     let sources = variables::in_configuration(bundle, &items);

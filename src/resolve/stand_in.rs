@@ -10,7 +10,7 @@ use crate::manifest::{FieldPath, Object, Segment};
 use crate::secret::{self, seed};
 
 /// Valid as a name, a label's value and a host name.
-pub const STAND_IN: &str = "ekn-stand-in";
+pub(crate) const STAND_IN: &str = "ekn-stand-in";
 
 /// A certificate and its key, or the server would warn about every TLS Secret.
 static KEY_PAIR: LazyLock<Option<(String, String)>> = LazyLock::new(|| {

@@ -16,12 +16,12 @@ pub(super) const ANNOTATION: &str = "ekn.dev/secret-fields";
 const SECRET_DATA: [&str; 2] = ["data", "stringData"];
 
 /// Whether this is a core Secret, and not a custom kind of the same name.
-pub fn is_secret(object: &Object) -> bool {
+pub(crate) fn is_secret(object: &Object) -> bool {
     object.kind() == "Secret" && object.group().is_empty()
 }
 
 /// Whether this is a Secret with a value that anyone who sees the manifest can read.
-pub fn is_clear_secret(object: &Object) -> bool {
+pub(crate) fn is_clear_secret(object: &Object) -> bool {
     let data = SECRET_DATA.iter().filter_map(|key| object.0.get(*key));
     let mut values = data.filter_map(Value::as_object).flat_map(|m| m.values());
     is_secret(object) && values.any(|value| !is_harmless(value))

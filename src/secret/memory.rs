@@ -40,7 +40,7 @@ impl Sensitive {
         Self(value)
     }
 
-    pub fn expose(&self) -> &[u8] {
+    pub(crate) fn expose(&self) -> &[u8] {
         &self.0
     }
 }
@@ -61,7 +61,7 @@ pub fn remember(value: &str) {
 }
 
 /// Remembers each scalar in `value`.
-pub fn remember_value(value: &Value) {
+pub(crate) fn remember_value(value: &Value) {
     match value {
         Value::Array(list) => list.iter().for_each(remember_value),
         Value::Object(map) => map.values().for_each(remember_value),
@@ -71,7 +71,7 @@ pub fn remember_value(value: &Value) {
 }
 
 /// Remembers the values of the secret fields of `object`, declared or live.
-pub fn remember_object(object: &Object) {
+pub(crate) fn remember_object(object: &Object) {
     let values = secret_values(object);
     memory().pending.extend(values);
 }

@@ -13,16 +13,18 @@ mod place;
 mod search;
 pub mod seed;
 
-pub use fields::{is_clear_secret, is_secret, mark};
+pub use fields::mark;
+pub(crate) use fields::{is_clear_secret, is_secret};
 pub use mask::{mask_message, mask_object, mask_pair};
-pub use memory::{Sensitive, remember, remember_object, remember_value, scrub, scrub_json};
+pub use memory::{Sensitive, remember, scrub, scrub_json};
+pub(crate) use memory::{remember_object, remember_value};
 
 use anyhow::Result;
 
 use crate::bundle::Item;
 
 /// What stands in place of a secret value.
-pub const HIDDEN: &str = "<hidden>";
+pub(crate) const HIDDEN: &str = "<hidden>";
 
 /// Takes in a configuration as it is loaded: learns what in it is secret and what is not, and
 /// refuses a seed reference that no apply would fill.
@@ -35,7 +37,7 @@ pub fn admit(items: &[Item]) -> Result<()> {
 }
 
 /// Names a credential that a file holds in clear: a seed's value, or a key that decrypts SOPS files.
-pub fn credential_in(file: &[u8]) -> Option<String> {
+pub(crate) fn credential_in(file: &[u8]) -> Option<String> {
     const AGE_KEY: &[u8] = b"AGE-SECRET-KEY-1";
     let has_a_key = memchr::memmem::find_iter(file, AGE_KEY).any(|at| {
         let key = file[at + AGE_KEY.len()..].get(..58);
@@ -48,6 +50,6 @@ pub fn credential_in(file: &[u8]) -> Option<String> {
 }
 
 /// Whether `text` is a value as SOPS encrypts it.
-pub fn is_ciphertext(text: &str) -> bool {
+pub(crate) fn is_ciphertext(text: &str) -> bool {
     text.starts_with("ENC[AES256_GCM,") && text.ends_with(']')
 }

@@ -31,7 +31,7 @@ pub struct Reference {
 }
 
 /// The variable that `text` names, if all of it is a reference.
-pub fn variable_of(text: &str) -> Option<&str> {
+pub(crate) fn variable_of(text: &str) -> Option<&str> {
     let name = text.strip_prefix(PREFIX)?;
     let is_valid = name.starts_with(starts_a_name)
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
@@ -87,7 +87,7 @@ pub(super) fn variable_in(bytes: &[u8]) -> Option<String> {
 
 /// Takes the seed variables out of a child's environment, but for those that start with one of
 /// `needed`: a credential can be both a seed and the child's own.
-pub fn withhold(command: &mut Command, needed: &[&str]) {
+pub(crate) fn withhold(command: &mut Command, needed: &[&str]) {
     let variables = VARIABLES.lock().unwrap_or_else(PoisonError::into_inner);
     for variable in variables.iter() {
         if !needed.iter().any(|start| variable.starts_with(start)) {
@@ -97,7 +97,7 @@ pub fn withhold(command: &mut Command, needed: &[&str]) {
 }
 
 /// Whether the field at `path` holds its value in base64.
-pub fn is_base64(object: &Object, path: &FieldPath) -> bool {
+pub(crate) fn is_base64(object: &Object, path: &FieldPath) -> bool {
     base64_field(object).is_some_and(|field| path.0.len() == 2 && path.root() == field)
 }
 
@@ -188,24 +188,15 @@ fn has_a_reference_as_key(value: &Value) -> bool {
 }
 
 /// Fails if any of `items` holds a reference that no apply would fill.
-pub fn refuse_unmarked(items: &[Item]) -> Result<()> {
-    refuse(items.iter().map(|item| (&item.object, || item.describe())))
-}
-
-/// [`refuse_unmarked`] for objects whose files are not known.
-pub fn refuse_unmarked_objects<'a>(objects: impl IntoIterator<Item = &'a Object>) -> Result<()> {
-    refuse((objects.into_iter()).map(|object| (object, || object.identity().to_string())))
-}
-
-fn refuse<'a>(objects: impl Iterator<Item = (&'a Object, impl Fn() -> String)>) -> Result<()> {
+pub(crate) fn refuse_unmarked(items: &[Item]) -> Result<()> {
     let mut report = String::new();
-    for (object, describe) in objects {
-        let faults = faults(object);
+    for item in items {
+        let faults = faults(&item.object);
         if !faults.is_empty() {
             write!(
                 report,
                 "\n\n  {}\n    {}",
-                describe(),
+                item.describe(),
                 faults.join("\n    ")
             )?;
         }
