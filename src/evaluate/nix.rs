@@ -50,11 +50,6 @@ impl Nix {
         if preview {
             command.env(PREVIEW_VARIABLE, "1");
         }
-        // The collector would run again and again over a heap that only grows. Pages that are
-        // never touched cost nothing.
-        if std::env::var_os("GC_INITIAL_HEAP_SIZE").is_none() {
-            command.env("GC_INITIAL_HEAP_SIZE", "1G");
-        }
         self.run(command.args(["eval", "--raw"]).args(arguments))
     }
 
