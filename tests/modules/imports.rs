@@ -246,3 +246,11 @@ fn yaml_is_parsed_and_written_by_kubectls_rules() {
     );
     assert_eq!(data["data"]["stream"], "a: 1\n---\nb: 2\n");
 }
+
+#[test]
+fn a_source_may_be_a_link() {
+    needs!("lib");
+    let linked = importing(&["importyaml.app.src = ./result;"]);
+    std::os::unix::fs::symlink("app.yaml", linked.0.join("result")).unwrap();
+    assert_eq!(linked.names(), ["none/ConfigMap/bare", "shop/Pod/web"]);
+}
