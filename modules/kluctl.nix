@@ -7,7 +7,7 @@
 }:
 let
   inherit (lib) mkOption types;
-  inherit (ekn.internal) merge programs;
+  inherit (ekn.internal) merge programs seeds;
   inherit (config) internal;
   inherit (config.ekn) resourcePriority;
   cfg = config.kluctl;
@@ -20,11 +20,11 @@ let
     ];
 
   # kluctl would send a seed's reference, or ciphertext, over the live value.
-  needsEkn = entry: entry.object ? sops || entry.object ? metadata.annotations."ekn.dev/env-0";
+  needsEkn = entry: entry.object ? sops || seeds.isSeededObject entry.object;
   isExcluded = entry: builtins.elem (entry.unit or null) cfg.excludeDeploymentUnits;
   split = builtins.partition needsEkn (builtins.filter (entry: !isExcluded entry) internal.entries);
 
-  objects = builtins.seq (ekn.internal.seeds.refuseReferences rendered { thoroughly = true; } (
+  objects = builtins.seq (seeds.refuseReferences rendered { thoroughly = true; } (
     builtins.toJSON rendered
   )) rendered;
 

@@ -32,7 +32,7 @@ in
     ekn.internal.imports.yaml {
       inherit name;
       inherit (options) src;
-      typed = options.substitute && config.internal.postBuild.enabled or false;
+      typed = options.substitute && config.internal.postBuild.enabled;
     }
     // {
       inherit options;

@@ -31,7 +31,7 @@ let
       else
         null;
     stamp = internal.stamps.${name}.constant;
-    postBuild = internal.postBuild.units.${name} or { };
+    postBuild = internal.postBuild.units.${name};
     tofu =
       if unit.class != "tf" then
         null
@@ -56,8 +56,8 @@ let
       deployBranch = valueOf options.deployment.deployBranch;
       engineManagers = deployment.engine.managers;
     };
-    validation = removeAttrs (internal.validation or { }) (lib.optional (!wanted.programs) "programs");
-    postBuild = internal.postBuild.instance or { };
+    validation = removeAttrs internal.validation (lib.optional (!wanted.programs) "programs");
+    postBuild = internal.postBuild.instance;
     units = builtins.mapAttrs (unitSettings wanted) units;
   };
 
@@ -133,7 +133,6 @@ let
     "${builtins.toJSON (installables (if needs.packages then json else toRun))}\n${json}";
 
   inPreview = extendModules { specialArgs.ekn = ekn.internal.inPreview; };
-
 in
 {
   options.internal = {

@@ -10,7 +10,7 @@ let
   internalOption = import ../internalOption.nix lib;
 
   rendered =
-    if config.internal.postBuild.enabled or false then
+    if config.internal.postBuild.enabled then
       config.internal.substituted config.internal.entries
     else
       map (final: final.object) config.internal.finalWhole;

@@ -6,7 +6,8 @@
   ...
 }:
 let
-  inherit (ekn.internal) step;
+  inherit (ekn.internal) imports step;
+  internalOption = import ../internalOption.nix lib;
 
   unitStamp =
     entry:
@@ -46,28 +47,17 @@ let
         if changed == null then
           entry.object
         else
-          changed
-          // {
-            apiVersion = changed.apiVersion + contextOf entry.object + contextOf entry.stamp + ofVariables;
-          };
+          imports.withContext (contextOf entry.object + contextOf entry.stamp + ofVariables) changed;
     in
     if result ? error then
       throw result.error
     else
       lib.showWarnings result.warnings (lib.zipListsWith choose stamped result.objects);
-
-  function =
-    description:
-    lib.mkOption {
-      inherit description;
-      type = lib.types.raw;
-      internal = true;
-    };
 in
 {
   options.internal = {
-    substituted = function "From the bundle's entries to their objects as files hold them.";
-    substitutedAndStamped = function "As `substituted`, with each unit's labels and annotations.";
+    substituted = internalOption "From the bundle's entries to their objects as files hold them.";
+    substitutedAndStamped = internalOption "As `substituted`, with each unit's labels and annotations.";
   };
 
   config.internal = {

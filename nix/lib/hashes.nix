@@ -1,5 +1,6 @@
 # Content hashes of values and objects.
-_: {
+{ seeds, ... }:
+{
   # hashAttrs :: value -> string
   # For an annotation that restarts a workload when its configuration changes.
   hashAttrs = value: builtins.hashString "md5" (builtins.toJSON value);
@@ -18,7 +19,7 @@ _: {
       };
       hash = "sha256:${builtins.hashString "sha256" (builtins.toJSON bare)}";
     in
-    if object ? sops || annotations ? "ekn.dev/env-0" then
+    if object ? sops || seeds.isSeededObject object then
       object
     else
       object

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::Result;
-use serde_json::Value;
 
 use super::{Item, SourceFile};
 use crate::manifest::{self, Identity, Object};
@@ -32,10 +31,6 @@ pub(super) fn link(items: &mut [Item], files: &[Arc<SourceFile>]) -> Result<()> 
 
 /// The modules drop empty labels and annotations, which is no patch.
 fn as_rendered(mut object: Object) -> Object {
-    let is_empty =
-        |value: &Value| value.is_null() || value.as_object().is_some_and(|map| map.is_empty());
-    object.metadata_mut().retain(|key, value| {
-        !(matches!(key.as_str(), "labels" | "annotations") && is_empty(value))
-    });
+    object.drop_empty_metadata();
     object
 }

@@ -3,19 +3,10 @@
 use serde::Serialize;
 use serde_json::Value;
 
+use super::quirks::SERVER_OWNED;
 use super::report::{Change, Outcome, Report};
 use crate::manifest::Object;
 use crate::{preview, secret};
-
-/// The server's bookkeeping, which differs without anything having changed.
-const BOOKKEEPING: &[&str] = &[
-    "creationTimestamp",
-    "generation",
-    "managedFields",
-    "resourceVersion",
-    "selfLink",
-    "uid",
-];
 
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
@@ -35,7 +26,7 @@ pub(super) fn content(object: &Object) -> Object {
             ("metadata", Value::Object(metadata)) => {
                 let kept = metadata
                     .iter()
-                    .filter(|(k, _)| !BOOKKEEPING.contains(&k.as_str()));
+                    .filter(|(k, _)| !SERVER_OWNED.contains(&k.as_str()));
                 kept.map(|(key, value)| (key.clone(), value.clone()))
                     .collect()
             }

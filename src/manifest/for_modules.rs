@@ -54,7 +54,8 @@ impl Imported {
                 bail!("{file}:{line}: {}\n  {path}: {why}", object.identity());
             }
             if !object.is_encrypted() {
-                drop_empty_metadata(&mut object);
+                // Templates leave `annotations:` with nothing under it, which would clash with a user's own.
+                object.drop_empty_metadata();
             }
             self.objects.push(object);
         }
@@ -86,16 +87,6 @@ fn beyond_nix(text: &str, is_key: bool) -> Option<&'static str> {
     memchr::memchr(0, text.as_bytes()).map(
         |_| "Nix cannot hold a NUL character; use base64, or put the file in kubernetes.rawFiles",
     )
-}
-
-/// Templates leave `annotations:` with nothing under it, which would clash with a user's own.
-fn drop_empty_metadata(object: &mut Object) {
-    if let Some(Value::Object(metadata)) = object.0.get_mut("metadata") {
-        metadata.retain(|key, value| {
-            let empty = value.is_null() || value.as_object().is_some_and(|map| map.is_empty());
-            !(empty && (key == "labels" || key == "annotations"))
-        });
-    }
 }
 
 impl Input {

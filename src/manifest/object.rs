@@ -76,6 +76,16 @@ impl Object {
         map_at(self.metadata_mut(), "annotations").insert(key.to_owned(), value.into());
     }
 
+    /// Removes top-level labels and annotations that are null or empty.
+    pub(crate) fn drop_empty_metadata(&mut self) {
+        if let Some(Value::Object(metadata)) = self.0.get_mut("metadata") {
+            metadata.retain(|key, value| {
+                let empty = value.is_null() || value.as_object().is_some_and(Map::is_empty);
+                !(empty && (key == "labels" || key == "annotations"))
+            });
+        }
+    }
+
     pub fn is_crd(&self) -> bool {
         self.kind() == "CustomResourceDefinition"
     }

@@ -6,9 +6,9 @@ use serde_json::{Map, Value};
 use crate::cluster::report::Fault;
 use crate::manifest::Object;
 
-/// Left in manifests that were exported from a cluster. The server refuses them, or takes them as
-/// preconditions.
-const SERVER_OWNED: &[&str] = &[
+/// The server's bookkeeping, which differs without anything having changed. Manifests exported
+/// from a cluster hold it; the server refuses it in an apply, or takes it as a precondition.
+pub(in crate::cluster) const SERVER_OWNED: &[&str] = &[
     "creationTimestamp",
     "generation",
     "managedFields",

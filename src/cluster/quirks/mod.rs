@@ -4,6 +4,6 @@ mod body;
 mod refusal;
 mod wording;
 
-pub(super) use body::{prepare, unaddressable};
+pub(super) use body::{SERVER_OWNED, prepare, unaddressable};
 pub(super) use refusal::{Conflict, Refusal};
 pub(super) use wording::{client_fault, warning};
