@@ -1,10 +1,9 @@
 //! `ekn pin chart`: what it prints is what `pkgs.fetchHelm` takes.
 
-use std::env;
 use std::os::unix::fs::symlink;
 
 use crate::publisher::Publisher;
-use crate::support::{Cmd, ekn};
+use crate::support::{Cmd, ekn, which};
 
 fn pin(publisher: &Publisher, arguments: &str) -> Cmd {
     publisher.project.ekn().words("pin chart").words(arguments)
@@ -58,19 +57,10 @@ fn helm_3_and_4_pin_a_registry_chart_alike() {
         .ok()
         .says("-web-1.0.0+build.7");
 
-    let path = env::var("PATH").unwrap();
-    let mut helm3 = env::split_paths(&path).map(|folder| folder.join("helm3"));
     let project = &publisher.project;
-    symlink(
-        helm3.find(|file| file.exists()).unwrap(),
-        project.join("helm"),
-    )
-    .unwrap();
-    let path = format!("{}:{path}", project.path().display());
-    assert_eq!(
-        pin(&publisher, &arguments).env("PATH", path).ok().stdout,
-        printed.stdout
-    );
+    symlink(which("helm3").unwrap(), project.join("helm")).unwrap();
+    let by_helm_3 = pin(&publisher, &arguments).first_on_path(project.path());
+    assert_eq!(by_helm_3.ok().stdout, printed.stdout);
 }
 
 #[test]

@@ -1,7 +1,6 @@
 //! Kubeconfigs work as in kubectl.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 
 use serde_json::{Value, json};
 
@@ -21,13 +20,7 @@ pub(crate) fn using(site: &Site, config: &Value, words: &str) -> Cmd {
 }
 
 fn with_plugin(site: &Site, script: &str) -> Value {
-    site.project
-        .write("kube/login", format!("#!/bin/sh\n{script}\n"));
-    fs::set_permissions(
-        site.project.join("kube/login"),
-        fs::Permissions::from_mode(0o755),
-    )
-    .unwrap();
+    site.project.script("kube/login", script);
     let exec = json!({
         "apiVersion": "client.authentication.k8s.io/v1",
         "command": "./login",

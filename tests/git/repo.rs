@@ -1,13 +1,10 @@
 //! A repository with a bundle in it, and the parts that bundles are made of.
 
-use std::fs;
 use std::ops::Deref;
-use std::os::unix::fs::PermissionsExt;
-use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use crate::support::{Cmd, Output, Project};
+use crate::support::{Cmd, Output, Project, which};
 
 pub(crate) struct Repo {
     project: Project,
@@ -124,29 +121,12 @@ impl Repo {
         copy
     }
 
-    pub(crate) fn script(&self, name: &str, body: &str) -> PathBuf {
-        let path = self.write(name, format!("#!/bin/sh\n{body}\n")).join(name);
-        fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
-        path
-    }
-
     /// Runs a verb with a `git` on PATH that runs `prelude` in a shell, then the real `$GIT`.
     pub(crate) fn verb_with_git(&self, words: &str, prelude: &str) -> Cmd {
-        let real = self
-            .program("sh")
-            .args(["-c", "command -v git"])
-            .ok()
-            .trimmed();
-        self.script(
-            ".git/bin/git",
-            &format!("GIT={real}\n{prelude}\nexec $GIT \"$@\""),
-        );
-        let path = format!(
-            "{}:{}",
-            self.join(".git/bin").display(),
-            std::env::var("PATH").unwrap()
-        );
-        self.verb(words).env("PATH", path)
+        let real = which("git").unwrap();
+        let body = format!("GIT={real:?}\n{prelude}\nexec $GIT \"$@\"");
+        self.script(".git/bin/git", &body);
+        self.verb(words).first_on_path(self.join(".git/bin"))
     }
 }
 

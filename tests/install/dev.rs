@@ -3,7 +3,7 @@
 use std::env;
 use std::os::unix::fs::symlink;
 
-use crate::support::{Cmd, Project, checkout, program};
+use crate::support::{Cmd, Project, checkout, program, which};
 
 /// Unlike other programs under test it gets our environment, as cargo rebuilds when that differs.
 fn dev(arguments: &str) -> Cmd {
@@ -104,11 +104,7 @@ fn without_micromamba_one_line_says_how_to_get_it() {
     needs!("cache");
     let machine = Project::new();
     for tool in ["bash", "cksum", "dirname", "readlink"] {
-        let path = program("sh")
-            .args(["-c", &format!("command -v {tool}")])
-            .ok()
-            .trimmed();
-        symlink(path, machine.join(tool)).unwrap();
+        symlink(which(tool).unwrap(), machine.join(tool)).unwrap();
     }
     let demo = dev("demo")
         .env("PATH", machine.path())

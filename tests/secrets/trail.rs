@@ -1,13 +1,12 @@
 //! Records what a run leaves outside its own output: command lines, environments and files.
 
 use std::collections::BTreeSet;
-use std::os::unix::fs::PermissionsExt;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use walkdir::WalkDir;
 
-use crate::support::{Cmd, Project};
+use crate::support::{Cmd, Project, which};
 
 /// Stands on PATH before the real programs, and notes how each is started.
 pub(crate) struct Shims(Project);
@@ -17,24 +16,17 @@ impl Shims {
         let folder = Project::new();
         let log = folder.path().display();
         for program in programs {
-            let path = env::var_os("PATH").unwrap();
-            let mut candidates = env::split_paths(&path).map(|folder| folder.join(program));
-            let real = candidates.find(|path| path.is_file()).unwrap();
+            let real = which(program).unwrap();
             let script = format!(
-                "#!/bin/sh\necho {program} \"$@\" >> '{log}/commands'\nenv >> '{log}/{program}.env'\nexec '{}' \"$@\"\n",
-                real.display()
+                "echo {program} \"$@\" >> '{log}/commands'\nenv >> '{log}/{program}.env'\nexec {real:?} \"$@\""
             );
-            // Written by another process: a file that this one held open could be busy when run.
-            let shim = folder.join(program);
-            folder.program("tee").arg(&shim).stdin(script).ok();
-            fs::set_permissions(shim, fs::Permissions::from_mode(0o755)).unwrap();
+            folder.script(program, &script);
         }
         Self(folder)
     }
 
     pub(crate) fn before(&self, command: Cmd) -> Cmd {
-        let path = env::var("PATH").unwrap();
-        command.env("PATH", format!("{}:{path}", self.0.path().display()))
+        command.first_on_path(self.0.path())
     }
 
     pub(crate) fn command_lines(&self) -> String {

@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fmt, fs, thread};
 
@@ -51,13 +51,18 @@ pub fn git() -> Cmd {
     program("git")
 }
 
+/// Where a program is on the tests' own PATH.
+pub fn which(name: &str) -> Option<PathBuf> {
+    let path = env::var_os("PATH").unwrap_or_default();
+    let mut candidates = env::split_paths(&path).map(|folder| folder.join(name));
+    candidates.find(|file| file.is_file())
+}
+
 /// Any program. It starts in a stand-in home folder, with our binaries first on PATH.
 pub fn program(name: impl AsRef<OsStr>) -> Cmd {
     let home = Path::new(env!("CARGO_TARGET_TMPDIR")).join("home");
     fs::create_dir_all(&home).unwrap();
     let binaries = Path::new(env!("CARGO_BIN_EXE_ekn-build")).parent().unwrap();
-    let path = env::var_os("PATH").unwrap_or_default();
-    let path = [binaries.into()].into_iter().chain(env::split_paths(&path));
 
     let mut command = Command::new(name);
     command
@@ -68,14 +73,12 @@ pub fn program(name: impl AsRef<OsStr>) -> Cmd {
                 .filter_map(|name| Some((name, env::var_os(name)?))),
         )
         .envs(FIXED.iter().copied())
-        .env("PATH", env::join_paths(path).unwrap())
+        .env("PATH", env::var_os("PATH").unwrap_or_default())
         .env("HOME", &home)
         .current_dir(&home)
         .stdin(Stdio::null());
-    Cmd {
-        command,
-        stdin: None,
-    }
+    let stdin = None;
+    Cmd { command, stdin }.first_on_path(binaries)
 }
 
 #[must_use = "nothing runs until ok, fails, exits or run"]
@@ -108,6 +111,13 @@ impl Cmd {
     pub fn env_remove(mut self, name: impl AsRef<OsStr>) -> Self {
         self.command.env_remove(name);
         self
+    }
+
+    pub fn first_on_path(self, folder: impl AsRef<Path>) -> Self {
+        let path = self.command.get_envs().find(|(name, _)| *name == "PATH");
+        let rest = env::split_paths(path.and_then(|(_, value)| value).unwrap());
+        let path = env::join_paths([folder.as_ref().into()].into_iter().chain(rest));
+        self.env("PATH", path.unwrap())
     }
 
     pub fn dir(mut self, folder: impl AsRef<Path>) -> Self {

@@ -23,7 +23,7 @@ mod project;
 use std::env;
 use std::path::{Path, PathBuf};
 
-pub use command::{Cmd, Output, ekn, ekn_build, git, nix, program};
+pub use command::{Cmd, Output, ekn, ekn_build, git, nix, program, which};
 pub use file_server::FileServer;
 pub use kubectl::kubectl_reads;
 pub use objects::objects;

@@ -5,6 +5,8 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::{env, thread};
 
+use super::which;
+
 /// Returns from the test unless all of these are at hand: `needs!("lib", "helm")`.
 ///
 /// A name is a program on PATH, or `"nix"` (with `<nixpkgs>`), `"lib"` (that, with nixpkgs' lib,
@@ -23,7 +25,7 @@ pub fn has(need: &str) -> bool {
     match need {
         "corpus" => super::corpus().is_dir(),
         "providers" => env::var_os("EKN_PROVIDERS").is_some_and(|path| Path::new(&path).is_dir()),
-        "nix" => on_path("nix") && env::var_os("EKN_HOST_NIXPKGS").is_some(),
+        "nix" => which("nix").is_some() && env::var_os("EKN_HOST_NIXPKGS").is_some(),
         "cache" => has("nix") && env::var_os("EKN_DEV_SHELL").is_none(),
         "lib" => {
             has("nix")
@@ -31,7 +33,7 @@ pub fn has(need: &str) -> bool {
                     .join("lib")
                     .is_dir()
         }
-        program => on_path(program),
+        program => which(program).is_some(),
     }
 }
 
@@ -62,9 +64,4 @@ pub fn met(needs: &[&str]) -> bool {
     }
     .expect("record the skip");
     false
-}
-
-fn on_path(program: &str) -> bool {
-    let path = env::var_os("PATH").unwrap_or_default();
-    env::split_paths(&path).any(|folder| folder.join(program).is_file())
 }

@@ -2,6 +2,7 @@
 
 use std::ffi::OsStr;
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
@@ -53,6 +54,18 @@ impl Project {
         let path = self.join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, contents).unwrap();
+        self
+    }
+
+    /// Writes a shell script that can be run.
+    pub fn script(&self, name: impl AsRef<Path>, body: &str) -> &Self {
+        let path = self.join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        // By another process. If this one held the file open while another test forked, it would
+        // be "busy" when run.
+        let tee = self.program("tee").arg(&path);
+        tee.stdin(format!("#!/bin/sh\n{body}\n")).ok();
+        fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
         self
     }
 

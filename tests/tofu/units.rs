@@ -1,12 +1,11 @@
 //! OpenTofu units in a bundle that the test writes, for where Nix is not the subject.
 
-use std::env;
 use std::ops::Deref;
 
 use serde_json::{Value, json};
 
 use crate::releases::Release;
-use crate::support::{Cmd, Project};
+use crate::support::{Cmd, Project, which};
 
 pub(crate) struct Units {
     project: Project,
@@ -32,15 +31,13 @@ impl Units {
 
     /// `dependencies` is the whole closure, deepest first.
     pub(crate) fn declare(&mut self, name: &str, dependencies: &[&str], config: Value) {
-        let path = env::var_os("PATH").unwrap();
-        let mut programs = env::split_paths(&path).map(|folder| folder.join("tofu"));
         self.settings["units"][name] = json!({
             "class": "tf",
             "path": name,
             "dependencies": dependencies,
             "tofu": {
                 "files": { "config": config, "providers": [] },
-                "run": { "tofu": programs.find(|tofu| tofu.is_file()), "mirror": self.join("empty") },
+                "run": { "tofu": which("tofu"), "mirror": self.join("empty") },
             },
         });
     }

@@ -55,14 +55,9 @@ fn the_verb_brings_the_configured_servers_and_builds_no_such_package_either() {
     let decoy = project.join("bin/etcd");
     std::fs::create_dir(project.join("bin")).unwrap();
     std::os::unix::fs::symlink("/bin/sh", decoy).unwrap();
-    let path = format!(
-        "{}:{}",
-        project.join("bin").display(),
-        std::env::var("PATH").unwrap()
-    );
     project
         .ekn()
-        .env("PATH", path)
+        .first_on_path(project.join("bin"))
         .arg("validate")
         .ok()
         .says("2 objects were accepted");

@@ -9,7 +9,7 @@ use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use serde_json::json;
 
 use crate::support::cluster::eventually;
-use crate::support::{Cmd, Project, program};
+use crate::support::{Cmd, Project, program, which};
 
 const NAMESPACE: &str = "{apiVersion: v1, kind: Namespace, metadata: {name: NAME}}";
 
@@ -29,28 +29,17 @@ impl Watched {
         fs::create_dir(project.join("t".repeat(150))).unwrap();
         project.write("ids", "");
         for (name, prelude) in [("etcd", ""), ("kube-apiserver", prelude)] {
-            let real = program("sh")
-                .args(["-c", &format!("command -v {name}")])
-                .ok()
-                .trimmed();
+            let real = which(name).unwrap();
             let here = project.path().display();
-            let script = format!(
-                "#!/bin/sh\nhere={here}\necho $PPID $$ >>$here/ids\n{prelude}\nexec {real} \"$@\"\n"
-            );
-            let path = project.join("bin").join(name);
-            project.write(&path, script);
-            fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+            let script =
+                format!("here={here}\necho $PPID $$ >>$here/ids\n{prelude}\nexec {real:?} \"$@\"");
+            project.script(format!("bin/{name}"), &script);
         }
         Self(project)
     }
 
     fn ekn(&self, words: &str) -> Cmd {
-        let path = format!(
-            "{}:{}",
-            self.0.join("bin").display(),
-            std::env::var("PATH").unwrap()
-        );
-        let ekn = self.0.ekn().env("PATH", path).words(words);
+        let ekn = self.0.ekn().first_on_path(self.0.join("bin")).words(words);
         ekn.env("TMPDIR", self.0.join("t".repeat(150)))
     }
 
