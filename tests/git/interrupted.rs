@@ -1,11 +1,28 @@
 //! Commits that are killed, or overtaken by another.
 
 use std::os::unix::process::CommandExt;
-use std::process::Stdio;
+use std::process::{Child, Stdio};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Instant;
+
+use rustix::process::{Pid, Signal, kill_process_group};
 
 use crate::repo::{Repo, bundle, config_map, version, with_source};
+use crate::support::Cmd;
+
+/// Starts `ekn commit` in a process group of its own, by way of `shell`.
+fn start_commit(shell: Cmd) -> Child {
+    let script = "exec ekn --bundle .git/bundle.json commit 3>&1 >/dev/null";
+    let mut command = shell.args(["-c", script]).into_std();
+    command.process_group(0).stdout(Stdio::piped());
+    command.spawn().unwrap()
+}
+
+/// Waits for the commit and for every git that outlives it, all of which hold its descriptor 3.
+/// Gives its exit code.
+fn finish(commit: Child) -> Option<i32> {
+    commit.wait_with_output().unwrap().status.code()
+}
 
 #[test]
 fn a_commit_killed_around_any_git_command_leaves_both_branches_old_or_both_new() {
@@ -21,15 +38,15 @@ fn a_commit_killed_around_any_git_command_leaves_both_branches_old_or_both_new()
         let prelude = format!(
             "echo >> .git/runs
              if [ $(wc -l < .git/runs) -eq {nth} ]; then
-               kill -9 $PPID; $GIT \"$@\" > /dev/null 2>&1; echo > .git/ended; exit
+               kill -9 $PPID; exec $GIT \"$@\" > /dev/null 2>&1
              fi"
         );
-        let output = repo.verb_with_git("commit", &prelude).run();
+        let commit = start_commit(repo.with_git(repo.program("sh"), &prelude));
         assert_eq!(
-            output.code, None,
+            finish(commit),
+            None,
             "the last git must be the one that moves the branches"
         );
-        wait_until(|| std::fs::remove_file(repo.join(".git/ended")).is_ok());
 
         let now = repo.ask("rev-parse deploy source");
         if now != old.join("\n") {
@@ -53,18 +70,12 @@ fn killing_the_whole_process_group_leaves_a_branch_that_the_next_commit_can_move
 
     for step in 1..=12 {
         let value = format!("value-{step}");
-        let mut command = repo.set(&fleet(&value)).verb("commit").into_std();
-        let mut child = command
-            .process_group(0)
-            .stdout(Stdio::null())
-            .spawn()
-            .unwrap();
+        let commit = start_commit(repo.set(&fleet(&value)).program("sh"));
         thread::sleep(whole_run * step / 10);
-        let group = rustix::process::Pid::from_child(&child);
         // It may have finished, which is one of the moments to try.
-        let _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
-        child.wait().unwrap();
-        wait_until(|| !repo.join(".git/refs/heads/deploy.lock").exists());
+        let _ = kill_process_group(Pid::from_child(&commit), Signal::KILL);
+        finish(commit);
+        assert!(!repo.join(".git/refs/heads/deploy.lock").exists());
 
         let now = repo.id("deploy");
         if now != tip {
@@ -81,6 +92,20 @@ fn killing_the_whole_process_group_leaves_a_branch_that_the_next_commit_can_move
     }
     repo.deploy(&fleet("last"));
     repo.ask("fsck --strict");
+}
+
+#[test]
+fn a_move_that_holds_its_locks_is_finished_though_the_whole_process_group_is_killed() {
+    let repo = Repo::new();
+    let old = repo.deploy(&version(1));
+    // git runs this hook with the locks taken.
+    let kill = "[ \"$1\" != prepared ] || ! grep -q refs/heads/deploy || kill -9 -$EKN_GROUP";
+    repo.script(".git/hooks/reference-transaction", kill);
+    let shell = repo.set(&version(2)).program("sh");
+    let commit = start_commit(repo.with_git(shell, "export EKN_GROUP=$PPID"));
+    assert_eq!(finish(commit), None);
+    assert_eq!(repo.id("deploy^"), old);
+    assert!(!repo.join(".git/refs/heads/deploy.lock").exists());
 }
 
 #[test]
@@ -113,13 +138,4 @@ fn a_branch_that_appeared_meanwhile_is_not_overwritten() {
         .fails()
         .says("moved while");
     assert_eq!(repo.id("deploy"), repo.id("main"));
-}
-
-#[track_caller]
-fn wait_until(done: impl Fn() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(30);
-    while !done() {
-        assert!(Instant::now() < deadline, "git never finished");
-        thread::sleep(Duration::from_millis(5));
-    }
 }

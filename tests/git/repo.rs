@@ -121,12 +121,16 @@ impl Repo {
         copy
     }
 
-    /// Runs a verb with a `git` on PATH that runs `prelude` in a shell, then the real `$GIT`.
-    pub(crate) fn verb_with_git(&self, words: &str, prelude: &str) -> Cmd {
+    /// Gives `command` a `git` on PATH that runs `prelude` in a shell, then the real `$GIT`.
+    pub(crate) fn with_git(&self, command: Cmd, prelude: &str) -> Cmd {
         let real = which("git").unwrap();
         let body = format!("GIT={real:?}\n{prelude}\nexec $GIT \"$@\"");
         self.script(".git/bin/git", &body);
-        self.verb(words).first_on_path(self.join(".git/bin"))
+        command.first_on_path(self.join(".git/bin"))
+    }
+
+    pub(crate) fn verb_with_git(&self, words: &str, prelude: &str) -> Cmd {
+        self.with_git(self.verb(words), prelude)
     }
 }
 
