@@ -123,6 +123,7 @@ fn an_operator_stays_until_its_finalizers_have_run() {
 
 #[test]
 fn a_kind_that_may_not_be_listed_makes_the_prune_incomplete_and_no_more() {
+    needs!("kubectl");
     let mut site = site!();
     let (name, rbac) = (site.name.clone(), "rbac.authorization.k8s.io");
     let grant = |kind: &str, resource: &str, verb: &str| {
@@ -145,6 +146,12 @@ fn a_kind_that_may_not_be_listed_makes_the_prune_incomplete_and_no_more() {
     };
     grant("ClusterRole", "namespaces", "get");
     grant("Role", "configmaps", "*");
+    for action in ["get namespaces", "delete configmaps"] {
+        let words = format!("auth can-i {action} --as {name} --namespace {name}");
+        eventually("the server's authorizer has seen the grants", || {
+            site.cluster.kubectl().words(&words).run().code == Some(0)
+        });
+    }
     let (maps, web) = (site.config_maps(12), site.deployment("web"));
     site.declare(maps.iter().chain([&web])).apply("");
 
