@@ -1,5 +1,8 @@
 //! Local branches: where they are, whether they may move, and moving them.
 
+use std::fs;
+use std::path::PathBuf;
+
 use anyhow::{Result, bail};
 
 use super::Repository;
@@ -98,6 +101,29 @@ impl Repository {
                 bail!(
                     "the branch \"{name}\" is checked out in {folder}, and ekn would replace all of its files\n  \
                      Switch to another branch there, or give ekn a branch of its own."
+                );
+            }
+        }
+        if worktrees.lines().any(|line| line == "detached") {
+            self.refuse_rebased(branches)?;
+        }
+        Ok(())
+    }
+
+    /// A rebase detaches HEAD, and sets its branch back when it is aborted. No command tells of one.
+    fn refuse_rebased(&self, branches: &[&Branch]) -> Result<()> {
+        let args = ["rev-parse", "--path-format=absolute", "--git-common-dir"];
+        let common = PathBuf::from(self.git(args).text()?);
+        let linked = fs::read_dir(common.join("worktrees")).into_iter().flatten();
+        let rebased = (linked.flatten().map(|entry| entry.path()).chain([common]))
+            .flat_map(|folder| ["rebase-merge", "rebase-apply"].map(|state| folder.join(state)))
+            .filter_map(|state| fs::read_to_string(state.join("head-name")).ok());
+        for name in rebased {
+            if let Some(branch) = branches.iter().find(|b| b.reference() == name.trim_end()) {
+                bail!(
+                    "the branch \"{}\" is being rebased\n  \
+                     End that with `git rebase --continue` or `--abort`, and switch to another branch.",
+                    branch.name
                 );
             }
         }

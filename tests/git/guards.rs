@@ -42,6 +42,26 @@ fn a_branch_checked_out_in_another_worktree_is_refused() {
 }
 
 #[test]
+fn a_branch_that_is_being_rebased_is_refused_in_any_worktree() {
+    let repo = Repo::new();
+    repo.deploy(&version(1));
+    repo.deploy(&version(2));
+    let other = Project::new();
+    let add = repo.git().words("worktree add --quiet --detach");
+    add.arg(other.path()).ok();
+    for worktree in [&*repo, &other] {
+        let rebase = "rebase --exec false deploy^ deploy";
+        worktree.git().words(rebase).fails();
+        repo.set(&version(3))
+            .refuses("commit --adopt")
+            .says("\"deploy\" is being rebased");
+        worktree.git().words("rebase --abort").ok();
+        worktree.git().words("switch --detach").ok();
+    }
+    repo.deploy(&version(3));
+}
+
+#[test]
 fn main_under_a_detached_head_is_refused() {
     let repo = Repo::with(&on_branch("main"));
     repo.ask("switch --quiet --detach");
