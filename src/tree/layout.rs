@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, HashMap};
 use anyhow::{Context, Result, bail};
 use serde_json::Value;
 
-use super::clear_values::refuse_clear_values;
 use super::encrypted::whole_files;
 use super::kustomization::{KUSTOMIZATION, Kustomization};
+use super::undecryptable::refuse_undecryptable;
 use super::{Tree, names};
 use crate::bundle::{Bundle, Class, Item, Origin, Settings, SopsForm, SubstituteBy};
 use crate::manifest::Identity;
@@ -56,7 +56,7 @@ pub fn branch(bundle: Bundle) -> Result<Layout> {
         writer.kubernetes(&prefix, folder)?;
     }
     writer.tofu()?;
-    refuse_clear_values(&writer.without_mac)?;
+    refuse_undecryptable(&writer.without_mac)?;
     warnings.extend(listing(
         "these encrypted objects have lost their SOPS MAC on the branch: Flux decrypts them, ksops will not",
         writer.without_mac.iter().map(Item::describe),

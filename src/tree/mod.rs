@@ -1,11 +1,11 @@
 //! The files of the deploy branch, as a pure function of the bundle. docs/gitops.md shows them.
 
-mod clear_values;
 mod encrypted;
 mod files;
 mod kustomization;
 mod layout;
 mod names;
+mod undecryptable;
 
 pub use files::Tree;
 pub(crate) use kustomization::KUSTOMIZATION;

@@ -302,3 +302,30 @@ fn the_units_label_is_refused_too_where_sops_would_take_it_for_ciphertext() {
     let output = vault.repo.set(&bundle).refuses("commit");
     output.says("ekn.dev/deployment-unit").says("not encrypted");
 }
+
+#[test]
+fn a_file_that_marks_its_values_by_comments_is_committed_whole_or_not_at_all() {
+    needs!("sops", "age-keygen");
+    let vault = Vault::new();
+    let clear = "# open\napiVersion: v1\n# open\nkind: Secret\n# open\nmetadata: { name: db }\n\
+                 # shut\nstringData: { password: hunter2 }\n";
+    for (setting, mark) in [
+        ("encrypted_comment_regex", "shut"),
+        ("unencrypted_comment_regex", "open"),
+    ] {
+        let rules = json!({ "creation_rules": [{ setting: mark, "age": vault.recipient }] });
+        vault.repo.write(".git/sops.yaml", rules.to_string());
+        let encrypt = vault.sops("--config .git/sops.yaml encrypt", clear);
+        let mut bundle = imported("flux", &[("db.yaml", &encrypt.ok().stdout)]);
+        vault.repo.deploy(&bundle);
+        let committed = vault.repo.show("deploy:apps/secrets/db.yaml");
+        vault.sops("decrypt", &committed).ok().says("hunter2");
+
+        let object = &mut bundle["objects"][0]["object"];
+        object["metadata"]["annotations"] = json!({ "patched": "yes" });
+        let sops = vault.sops("decrypt --ignore-mac", &object.to_string());
+        sops.run().never_says("hunter2");
+        let output = vault.repo.set(&bundle).refuses("commit");
+        output.says("Secret db").says(&format!("sops.{setting}"));
+    }
+}

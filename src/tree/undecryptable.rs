@@ -1,6 +1,6 @@
-//! Refuses an encrypted object that was given a clear value where sops expects ciphertext.
+//! Refuses an encrypted object that sops could not decrypt once it is written anew.
 //!
-//! sops gives up at such a value. A direct apply works around that, but an engine cannot.
+//! A direct apply works around these faults, but an engine cannot.
 
 use anyhow::{Result, bail};
 use regex_lite::Regex;
@@ -42,7 +42,33 @@ impl Selector {
 }
 
 /// `items` are the encrypted ones that are written anew, with their unit's metadata on them.
-pub(super) fn refuse_clear_values(items: &[Item]) -> Result<()> {
+pub(super) fn refuse_undecryptable(items: &[Item]) -> Result<()> {
+    refuse_lost_comments(items)?;
+    refuse_clear_values(items)
+}
+
+/// Without the comments, sops fails or, worse, gives the ciphertext as the value.
+fn refuse_lost_comments(items: &[Item]) -> Result<()> {
+    let mut faults = String::new();
+    for item in items {
+        for setting in ["encrypted_comment_regex", "unencrypted_comment_regex"] {
+            let value = item.object.0.get("sops").map(|sops| &sops[setting]);
+            if value.and_then(Value::as_str).is_some_and(|v| !v.is_empty()) {
+                faults += &format!("\n\n  {}\n    sops.{setting}: is set", item.describe());
+            }
+        }
+    }
+    if !faults.is_empty() {
+        bail!(
+            "no engine could decrypt these objects, as they have lost the comments that mark their encrypted values{faults}\n\n  \
+             Encrypt the file with `encrypted_regex`, or keep its objects unpatched and in one unit."
+        );
+    }
+    Ok(())
+}
+
+/// sops gives up at a clear value where it expects ciphertext.
+fn refuse_clear_values(items: &[Item]) -> Result<()> {
     let mut faults = String::new();
     for item in items {
         let Some(selector) = item.object.0.get("sops").and_then(Selector::of) else {
