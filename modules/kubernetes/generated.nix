@@ -68,6 +68,7 @@ let
           "errors"
           "warnings"
         ] == { }
+      && builtins.all builtins.isList (builtins.attrValues verdict)
     then
       verdict
     else

@@ -21,14 +21,23 @@ let
   inherit (builtins) mapAttrs;
   file = import ./file.nix { inherit lib kinds merge; } label;
 
-  objects = lib.pipe result.objects (map map overrides ++ map overList transformers);
+  changes = merge.changes { keepPriorities = true; };
+  resolved =
+    before:
+    changes.one (lib.optionals (before != null) [
+      before.kind or ""
+      before.metadata.name or ""
+    ]) label before;
+
+  objects = lib.pipe result.objects (map overEach overrides ++ map overList transformers);
+  overEach = override: map (object: resolved object (override object));
   overList =
     transformer: given:
     let
       made = builtins.addErrorContext "while running a transformer of an import" (transformer given);
     in
     if builtins.isList made then
-      made
+      changes.each resolved given made
     else
       throw "A function of the `transformers` of ${label} must return a list. A function of one object belongs in `overrides`.";
 

@@ -21,8 +21,47 @@ let
   inherit (lib.modules) defaultOrderPriority defaultOverridePriority;
   inherit (messages) refuse;
 
+  # The keys of each marker besides `_type`. Data that has a `_type` lacks the first of them.
+  markerKeys = {
+    definition = [
+      "value"
+      "file"
+    ];
+    "if" = [
+      "content"
+      "condition"
+    ];
+    ifExists = [ "content" ];
+    merge = [ "contents" ];
+    namedList = [ "content" ];
+    numberedList = [ "content" ];
+    order = [
+      "content"
+      "priority"
+    ];
+    override = [
+      "content"
+      "priority"
+    ];
+    replaceList = [
+      "content"
+      "where"
+    ];
+    untyped = [ "content" ];
+  };
+
   # The marker that a definition is wrapped in, or null.
-  markerOf = def: if def ? data then null else def.value._type or null;
+  markerOf =
+    def:
+    let
+      type = def.value._type or null;
+    in
+    if def ? data || !builtins.isString type || !markerKeys ? ${type} then
+      null
+    else if def.value ? ${builtins.head markerKeys.${type}} then
+      type
+    else
+      null;
   unmarked = def: def ? data || !(def.value ? _type);
   is = marker: def: markerOf def == marker;
   unwrap = def: def // { value = def.value.content; };
@@ -91,15 +130,17 @@ let
     partition (def: priorityOf def == best) defs;
 
   # Splits candidates into `right`, which win, and `wrong`. A list marker with no priority of its
-  # own is a patch and not a rival, so the list that it would have beaten stays.
+  # own is a patch and not a rival, so the list that it would have beaten stays. So is `mkBefore` or
+  # `mkAfter`, beside the list that a function was given (./changes.nix).
   contestOf =
     defs:
     let
       first = byPriority defs;
       second = byPriority first.wrong;
       patched = partition (def: builtins.isList def.value.content) second.right;
+      isPatch = def: isListMarker def || is "order" def && all (def: def.value ? given) second.right;
     in
-    if first.wrong != [ ] && all isListMarker first.right then
+    if first.wrong != [ ] && all isPatch first.right then
       {
         right = patched.right ++ first.right;
         wrong = patched.wrong ++ second.wrong;
@@ -183,6 +224,7 @@ in
     isListMarker
     isStringLike
     isMap
+    markerKeys
     markerOf
     members
     priorityOf

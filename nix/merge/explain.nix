@@ -32,8 +32,18 @@ let
     let
       candidates = definitions.candidates loc raw;
       noted = def: if is "override" def then def // { priority = priorityOf def; } else def;
+      # A priority around `mkIf false` beats nothing.
+      decide =
+        defs:
+        let
+          split = definitions.contestOf defs;
+        in
+        if split.wrong != [ ] && definitions.settle loc split.right == [ ] then
+          decide split.wrong
+        else
+          split;
     in
-    definitions.contestOf (map noted candidates);
+    decide (map noted candidates);
 
   follow =
     won: loc: path: raw:

@@ -90,8 +90,12 @@ let
         if builtins.all (def: isMap def.value) result.defs then
           result // { defs = map rename result.defs; }
         else
-          refuse place result.defs "is an entry of `mkNamedList`, and must be an attribute set."
-            "For a list of strings use `lib.mkReplaceList` or `lib.mkNumberedList`.";
+          refuse place result.defs "is an entry of `mkNamedList`, and must be an attribute set." (
+            if any (def: def.value == null) result.defs then
+              "To remove an element, leave it out in the import's `overrides` or in `kubernetes.transformers`."
+            else
+              "For a list of strings use `lib.mkReplaceList` or `lib.mkNumberedList`."
+          );
       patch =
         each:
         if each.name == null || !entries ? ${each.name} then

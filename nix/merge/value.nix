@@ -152,14 +152,18 @@ let
       over = lib.findFirst (def: isMap def.value && !lists.isList def) null defs;
       keys = builtins.attrNames over.value;
       marker = if all (key: builtins.match "[0-9]+" key != null) keys then "Numbered" else "Named";
+      # Nix has no way to write an index, so the line starts inside the last element.
+      inner = builtins.foldl' (path: step: if isString step then path ++ [ step ] else [ ]) [ ] loc;
       entries = lib.concatMapStrings (key: "${lib.strings.escapeNixIdentifier key} = …; ") keys;
     in
     if over == null then
       refuseConflict loc defs
     else
       refuse loc defs "is a list, but is also defined as an attribute set." ''
-        To patch its elements, write:
-          ${showLocation loc} = lib.mk${marker}List { ${entries}};'';
+        To patch its elements, write${lib.optionalString (inner != loc) ", in the element that holds it"}:
+          ${
+            lib.optionalString (inner != [ ]) "${showLocation inner} = "
+          }lib.mk${marker}List { ${entries}};'';
 
   # Resolves the markers in one value.
   resolve =
@@ -168,32 +172,7 @@ let
       defs = settle loc [ { inherit file value; } ];
     in
     if defs == [ ] then null else merge loc defs;
-
-  changesArePlain =
-    before: after:
-    isAttrs after
-    && !after ? _type
-    && all (key: before ? ${key} && before.${key} == after.${key} || isPlain after.${key}) (
-      builtins.attrNames after
-    );
-
-  # As `resolve`, for a map that a function made from `before`, which holds no marker. What the
-  # function left alone compares equal by pointer, and is not walked again.
-  resolveChanges =
-    loc: file: before: after:
-    if eager && (builtins.tryEval (changesArePlain before after)).value then
-      after
-    else if !isMap before || !isMap after || after ? _type || any hasMarker (attrValues after) then
-      resolve loc file after
-    else
-      mapAttrs (
-        key: value:
-        if isString value || before ? ${key} && before.${key} == value then
-          value
-        else
-          resolveChanges (loc ++ [ key ]) file (before.${key} or null) value
-      ) after;
 in
 {
-  inherit merge resolve resolveChanges;
+  inherit isPlain merge resolve;
 }

@@ -94,6 +94,9 @@ let
       refuse loc wrong "has `imports`, but an object is not a submodule." ''
         Merge the parts instead:
           ${place} = lib.mkMerge [ (import ./part.nix) { … } ];''
+    else if value == null then
+      refuse loc wrong "must be an object."
+        "To remove one, drop it in `kubernetes.filters` or in its import's `transformers`."
     else
       refuse loc wrong "must be an object."
         "Objects stand at `<namespace>.<Kind>.<name>`: check that no level is missing.";

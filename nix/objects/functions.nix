@@ -12,16 +12,18 @@
 let
   inherit (builtins) all concatMap foldl';
 
-  # Resolves the markers in what a function made, and checks it as a defined object is checked.
+  changes = merge.changes { keepPriorities = false; };
+
+  # Resolves the markers in what a function made from `before`, and checks it as a defined object is checked.
   tidy =
-    option: entry: made:
+    option: entry: before: made:
     let
       loc = [
         (entry.object.metadata.namespace or "none")
         entry.object.kind
         (entry.object.metadata.name or "")
       ];
-      object = merge.resolveChanges loc option entry.object made;
+      object = changes.one loc option before made;
       inherit (object) metadata;
       strings =
         field:
@@ -54,9 +56,11 @@ let
       generator:
       let
         made = generator entry.object;
+        # Only a copy of the source has anything of it to patch.
+        before = if made.kind or null == entry.object.kind then entry.object else { };
       in
       lib.optional (made != { }) {
-        object = tidy "kubernetes.generators" entry made;
+        object = tidy "kubernetes.generators" entry before made;
         files = entry.files ++ [ "kubernetes.generators" ];
         exempt = false;
         context = entry.context or "";
@@ -68,14 +72,22 @@ let
     if entry.exempt then
       entry
     else
-      entry
-      // {
-        object = tidy "kubernetes.transformers" entry (
-          foldl' (object: transformer: transformer object) entry.object transformers
-        );
-      };
+      foldl' (
+        entry: transformer:
+        entry // { object = tidy "kubernetes.transformers" entry entry.object (transformer entry.object); }
+      ) entry transformers;
 
-  passes = entry: entry.exempt || all (accepts: accepts entry.object) filters;
+  accepts =
+    entry: filter:
+    let
+      verdict = filter entry.object;
+    in
+    if builtins.isBool verdict then
+      verdict
+    else
+      throw "A function of `kubernetes.filters` must return `true` or `false`. One did not for ${objects.describe entry}.";
+
+  passes = entry: entry.exempt || all (accepts entry) filters;
 
   ifAny = functions: pass: if functions == [ ] then lib.id else pass;
 in

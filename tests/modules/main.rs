@@ -18,4 +18,5 @@ mod lists;
 mod merge;
 mod objects;
 mod outputs;
+mod patching;
 mod reference;
