@@ -30,6 +30,12 @@ pub(super) fn is_client_side(entry: &Value) -> bool {
     entry["manager"] == CLIENT_SIDE && entry["subresource"].is_null()
 }
 
+/// Whether `entry` owns more than metadata and status.
+pub(super) fn owns_content(entry: &Value) -> bool {
+    let mut owned = entry["fieldsV1"].as_object().into_iter().flatten();
+    entry["subresource"].is_null() && owned.any(|(key, _)| key != "f:metadata" && key != "f:status")
+}
+
 pub(super) fn applied_by<'a>(object: &'a Object, manager: &str) -> Option<&'a Value> {
     entries(object).iter().find(|e| is_apply_by(e, manager))
 }

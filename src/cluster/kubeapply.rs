@@ -10,6 +10,7 @@ use super::prune::{self, Declared, Scope};
 use super::report::{self, Change, Event, Outcome, Report};
 use super::{crd, labels, wait};
 use crate::bundle::Bundle;
+use crate::manifest::Identity;
 use crate::resolve;
 
 #[derive(Clone, Default)]
@@ -42,7 +43,7 @@ struct Preview {
 pub type Confirm<'a> = &'a dyn Fn(&[&Change]) -> bool;
 
 impl<'a> Kubeapply<'a> {
-    /// With `prune`, the bundle must have the objects of every unit.
+    /// With `prune` or `allow_recreate`, the bundle must have the objects of every unit.
     pub fn new(bundle: &'a Bundle, options: Options) -> Result<Self> {
         let selection = Selection::new(&bundle.settings, &options.targets)?;
         for unit in selection.units_or_whole() {
@@ -82,7 +83,11 @@ impl<'a> Kubeapply<'a> {
                 Mode::Apply
             },
             force: !self.options.no_force,
-            allow_recreate: self.options.allow_recreate,
+            recreate: self.options.allow_recreate.then(|| {
+                let declared = self.declared(cluster, &plan);
+                let wanted = |id: &&Identity| !(self.skips_crds() && id.kind == crd::KIND);
+                declared.identities().filter(wanted).cloned().collect()
+            }),
             excuse_unserved: self.preview.is_some(),
         };
         let applied = apply::run(cluster, &self.bundle.settings, &plan, &options).await;
@@ -150,6 +155,10 @@ impl<'a> Kubeapply<'a> {
         Ok(plan)
     }
 
+    fn declared(&self, cluster: &Cluster, plan: &Plan) -> Declared {
+        Declared::new(self.bundle, &self.selection, plan, &cluster.discovery())
+    }
+
     async fn prune(
         &self,
         cluster: &Cluster,
@@ -169,7 +178,7 @@ impl<'a> Kubeapply<'a> {
                 .incomplete
                 .push(format!("the changed CRDs: {refusal}"));
         }
-        let declared = Declared::new(self.bundle, &self.selection, plan, &cluster.discovery());
+        let declared = self.declared(cluster, plan);
         let request = prune::Request {
             settings,
             scopes: &self.scopes,

@@ -1,11 +1,11 @@
 //! Finds the cluster and the credentials, as kubectl does.
 
-use std::env;
 use std::net::IpAddr;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
-use anyhow::{Context, Result, anyhow, bail};
-use kube::config::{Config, KubeConfigOptions, Kubeconfig, KubeconfigError};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use kube::config::{AuthInfo, Config, KubeConfigOptions, Kubeconfig, KubeconfigError};
 
 use super::fence::Unreachable;
 
@@ -50,6 +50,11 @@ pub(super) async fn load(access: &Access, context: Option<&str>) -> Result<(Conf
     let mut config = Config::from_custom_kubeconfig(kubeconfig, &options)
         .await
         .with_context(|| format!("cannot use the kubeconfig's context \"{context}\""))?;
+    ensure!(
+        matches!(config.cluster_url.scheme_str(), Some("https" | "http")),
+        "the `server` of the kubeconfig's context \"{context}\" is not a URL\n  Begin it with https://."
+    );
+    trim_token_file(&mut config.auth_info);
     let variable = |name: &str| {
         let spellings = [name.to_owned(), name.to_lowercase()].map(env::var);
         spellings.into_iter().flatten().find(|v| !v.is_empty())
@@ -58,6 +63,18 @@ pub(super) async fn load(access: &Access, context: Option<&str>) -> Result<(Conf
     config.proxy_url = (proxy.map(|url| url.parse()).transpose())
         .map_err(|_| anyhow!("the proxy for the context \"{context}\" is not a URL"))?;
     Ok((config, context))
+}
+
+/// The library would send a token's final newline. A file without one is left to it, to read again
+/// as the token is renewed.
+fn trim_token_file(user: &mut AuthInfo) {
+    let text = user.token_file.as_ref().map(fs::read_to_string);
+    if let Some(Ok(text)) = text
+        && text.trim() != text
+    {
+        user.token = Some(text.trim().into());
+        user.token_file = None;
+    }
 }
 
 /// Files that do not exist are passed over, and the first to define a name wins.

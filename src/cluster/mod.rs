@@ -14,6 +14,7 @@ mod handle;
 mod kubeapply;
 mod kubeconfig;
 mod labels;
+mod owners;
 pub(crate) mod plan;
 mod poll;
 mod prune;

@@ -58,12 +58,6 @@ pub(super) fn uid(object: &Object) -> &str {
     (object.metadata("uid").and_then(Value::as_str)).unwrap_or_default()
 }
 
-pub(super) fn owners(object: &Object) -> Vec<String> {
-    let list = object.metadata("ownerReferences").and_then(Value::as_array);
-    let uids = list.into_iter().flatten().filter_map(|o| o["uid"].as_str());
-    uids.map(str::to_owned).collect()
-}
-
 pub(super) fn is_terminating(object: &Object) -> bool {
     (object.metadata("deletionTimestamp")).is_some_and(Value::is_string)
 }

@@ -65,9 +65,8 @@ pub struct Change {
     pub warnings: Vec<String>,
     #[serde(skip)]
     pub(super) uid: Option<String>,
-    /// The uids in its `ownerReferences`.
     #[serde(skip)]
-    pub(super) owners: Vec<String>,
+    pub(super) owners: Vec<super::owners::Reference>,
     /// For a diff: the live object and the predicted one, not yet masked.
     #[serde(skip)]
     pub(super) sides: (Option<Object>, Option<Object>),

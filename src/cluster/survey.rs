@@ -18,6 +18,16 @@ pub(super) type Found = Result<Option<Object>, Refusal>;
 /// The live object for each of `wanted`, in order. Of a kind that is listed, only objects with some
 /// environment's label are found: `None` means absent, or never applied by ekn.
 pub(super) async fn read(cluster: &Cluster, wanted: &[&Address]) -> Vec<Found> {
+    read_all(cluster, wanted, labels::ENVIRONMENT, Detail::Whole).await
+}
+
+/// As [`read`], where a list finds what `selector` selects.
+pub(super) async fn read_all(
+    cluster: &Cluster,
+    wanted: &[&Address],
+    selector: &str,
+    detail: Detail,
+) -> Vec<Found> {
     let mut kinds: HashMap<_, Vec<usize>> = HashMap::new();
     for (index, at) in wanted.iter().enumerate() {
         let kind = (&at.resource.api_version, &at.resource.kind);
@@ -27,7 +37,7 @@ pub(super) async fn read(cluster: &Cluster, wanted: &[&Address]) -> Vec<Found> {
     let lists = kinds.values().filter(|indices| indices.len() > FEW);
     let lists = lists.map(async |indices| {
         let of_kind: Vec<_> = indices.iter().map(|&index| wanted[index]).collect();
-        (indices, list(cluster, &of_kind).await)
+        (indices, list(cluster, &of_kind, selector, detail).await)
     });
     let mut lists = stream::iter(lists).buffer_unordered(cluster.concurrency);
     while let Some((indices, listed)) = lists.next().await {
@@ -43,7 +53,7 @@ pub(super) async fn read(cluster: &Cluster, wanted: &[&Address]) -> Vec<Found> {
         .zip(wanted)
         .map(async |(found, at)| match found {
             Some(found) => found,
-            None => cluster.read(at, Detail::Whole).await,
+            None => cluster.read(at, detail).await,
         });
     stream::iter(rest)
         .buffered(cluster.concurrency)
@@ -54,16 +64,13 @@ pub(super) async fn read(cluster: &Cluster, wanted: &[&Address]) -> Vec<Found> {
 async fn list(
     cluster: &Cluster,
     wanted: &[&Address],
+    selector: &str,
+    detail: Detail,
 ) -> Option<HashMap<(Option<String>, String), Object>> {
     let first = wanted.first()?;
     let in_one = wanted.iter().all(|at| at.namespace == first.namespace);
     let namespace = first.namespace.as_deref().filter(|_| in_one);
-    let listed = cluster.list(
-        &first.resource,
-        namespace,
-        labels::ENVIRONMENT,
-        Detail::Whole,
-    );
+    let listed = cluster.list(&first.resource, namespace, selector, detail);
     let keyed = |live: Object| {
         (
             (live.namespace().map(str::to_owned), live.name().to_owned()),

@@ -34,7 +34,7 @@ const TIMEOUT: Duration = Duration::from_secs(60);
 const PROVE: apply::Options = apply::Options {
     mode: Mode::Prove,
     force: true,
-    allow_recreate: false,
+    recreate: None,
     excuse_unserved: false,
 };
 

@@ -138,3 +138,23 @@ fn a_server_without_aggregated_discovery_is_understood() {
         .says("1 unchanged, 1 pruned");
     assert!(proxy.count(|seen| seen.path == "/apis/apps/v1") > 0);
 }
+
+#[test]
+fn a_token_file_may_end_in_a_newline() {
+    let site = site!();
+    let user = json!({ "tokenFile": "token" });
+    let config = with(&admin(&site), "/users/0/user", user);
+    for end in ["", "\n", "\r\n"] {
+        (site.project).write("kube/token", format!("{}{end}", site.cluster.token));
+        using(&site, &config, "kubeapply").ok();
+    }
+}
+
+#[test]
+fn a_server_that_is_no_url_is_refused() {
+    let site = site!();
+    let server = site.cluster.url.trim_start_matches("https://");
+    let config = with(&admin(&site), "/clusters/0/cluster/server", server);
+    let refused = using(&site, &config, "kubeapply").exits(1);
+    refused.says("`server`").says("Begin it with https://");
+}

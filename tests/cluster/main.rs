@@ -23,6 +23,7 @@ mod immutable;
 mod kubeconfig;
 mod managers;
 mod objects;
+mod owners;
 mod protected;
 mod proxy;
 mod prune;

@@ -258,3 +258,21 @@ fn a_move_away_from_a_units_manager_names_the_way_to_drop_its_fields() {
     site.apply("");
     assert_eq!(site.live(&map)["data"], json!({ "a": "2" }));
 }
+
+#[test]
+fn an_immutable_field_that_only_client_side_apply_set_is_predicted_and_recreated() {
+    needs!("kubectl");
+    let mut site = site!();
+    let set = with(&site.deployment("db"), "/kind", "StatefulSet");
+    let old = with(&set, "/spec/podManagementPolicy", "Parallel");
+    let apply = site.cluster.kubectl().words("apply --validate=false -f -");
+    apply.stdin(old.to_string()).ok();
+    let refused = site.declare([&set]).ekn("kubeapply --dry-run").fails();
+    refused.says("--allow-recreate deletes the object");
+    let report = site.apply_as_predicted("--allow-recreate");
+    assert_eq!(outcomes(&report), ["recreated StatefulSet db"]);
+    assert_eq!(
+        site.live(&set)["spec"]["podManagementPolicy"],
+        "OrderedReady"
+    );
+}

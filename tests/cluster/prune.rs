@@ -233,19 +233,17 @@ fn identity_comes_from_the_kinds_scope_and_not_from_what_was_written() {
 }
 
 #[test]
-fn the_owner_of_a_declared_object_is_kept() {
+fn an_object_that_was_only_labelled_is_kept_unless_it_has_no_content() {
     let mut site = site!();
-    let (parent, child) = (site.config_map("parent"), site.config_map("child"));
-    site.declare([&parent]).apply("");
-    let uid = &site.live(&parent)["metadata"]["uid"];
-    let owner = json!([{ "apiVersion": "v1", "kind": "ConfigMap", "name": "parent", "uid": uid }]);
-    site.cluster.apply(
-        "controller",
-        &with(&child, "/metadata/ownerReferences", owner),
-    );
-    assert_kept(
-        &site.declare([&child]).apply_as_predicted("--prune"),
-        "parent",
-        "it owns ConfigMap",
-    );
+    site.cluster.apply("someone", &site.config_map("theirs"));
+    let bare = ["theirs", "empty"].map(|name| site.object("v1 ConfigMap", name, json!({})));
+    let shared = site.config_map("shared");
+    site.declare(bare.iter().chain([&shared])).apply("");
+    site.cluster
+        .apply("someone", &with(&shared, "/data", json!({ "b": "2" })));
+
+    let report = site.declare([]).apply_as_predicted("--prune --allow-empty");
+    assert_eq!(named(&report, "pruned"), ["empty", "shared"]);
+    assert_kept(&report, "theirs", "its content is from someone");
+    assert!(site.has(&bare[0]));
 }

@@ -17,14 +17,10 @@ pub(super) fn is_due(attempt: &Attempt<'_>, live: &Object) -> bool {
     let frame = ["apiVersion", "kind", "metadata"];
     let mut declared = attempt.desired.object().0.keys();
     let has_content = declared.any(|key| !frame.contains(&key.as_str()));
-    let is_only_metadata = |entry: &Value| {
-        let owned = entry["fieldsV1"].as_object();
-        owned.is_some_and(|owned| owned.keys().all(|key| key == "f:metadata"))
-    };
     let mut theirs = fields::entries(live)
         .iter()
         .filter(|e| fields::is_client_side(e));
-    attempt.run.options.force && theirs.any(|entry| has_content || is_only_metadata(entry))
+    attempt.run.options.force && theirs.any(|entry| has_content || !fields::owns_content(entry))
 }
 
 /// Follows the apply that gave `stored`, and says whether there was anything to take.
@@ -38,7 +34,7 @@ pub(super) async fn take_over(
     let (cluster, at, manager) = (attempt.run.cluster, attempt.at, &attempt.desired.manager);
     let before = attempt.send(Detail::Whole).await?.object;
     stored.object = match attempt.dry_run {
-        true => predict::adopted(cluster, at, &before).await,
+        true => predict::adopted(cluster, at, &before).await?,
         false => before.clone(),
     };
     let rounds = if attempt.dry_run { 0 } else { ATTEMPTS };

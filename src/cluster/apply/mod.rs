@@ -8,10 +8,12 @@ mod recreate;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use futures::stream::{self, StreamExt};
+use tokio::sync::OnceCell;
 
 use super::crd::{self, Definition};
 use super::discovery::{Address, Discovery};
 use super::handle::Cluster;
+use super::owners::Owners;
 use super::plan::{Desired, Plan};
 use super::report::{Change, Event, Failure, Lack, Outcome};
 use super::survey;
@@ -32,7 +34,8 @@ pub(crate) struct Options {
     pub(crate) mode: Mode,
     /// Take fields from foreign managers.
     pub(crate) force: bool,
-    pub(crate) allow_recreate: bool,
+    /// With `--allow-recreate`, all that is declared, which must not go with its owner.
+    pub(crate) recreate: Option<Vec<Identity>>,
     /// Predict a creation for a kind that the server lacks, where an apply would fail.
     pub(crate) excuse_unserved: bool,
 }
@@ -52,6 +55,8 @@ struct Run<'a> {
     created: HashSet<Identity>,
     /// By group and kind, the CRDs that they made or changed.
     redefined: HashMap<(&'a str, &'a str), (Outcome, Definition<'a>)>,
+    /// Read when the first object is to be recreated.
+    owners: OnceCell<Owners>,
 }
 
 /// `ekn`, and every field manager that the configuration names.
@@ -82,6 +87,7 @@ pub(crate) async fn run(
         ours,
         created: HashSet::new(),
         redefined: HashMap::new(),
+        owners: OnceCell::new(),
     };
     let stage = match options.mode {
         Mode::Apply => "applying",

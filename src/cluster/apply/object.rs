@@ -9,7 +9,7 @@ use crate::cluster::plan::Desired;
 use crate::cluster::poll::{self, Poll};
 use crate::cluster::quirks::{Conflict, Refusal};
 use crate::cluster::report::{Change, Event, Failure, Fault, Lack, Outcome, Taken};
-use crate::cluster::{diff, fields, labels};
+use crate::cluster::{diff, fields, labels, owners};
 use crate::manifest::Object;
 use crate::{resolve, secret};
 
@@ -62,9 +62,12 @@ pub(super) async fn apply(
 ) -> Attempted {
     // Once stored, an APIService takes over its group, and the server would dial its Service.
     let only_tried = run.options.mode == Mode::Prove && at.resource.kind == "APIService";
+    let remarked = live
+        .as_ref()
+        .and_then(|live| with_lasting_marks(desired, live));
     let mut attempt = Attempt {
         run,
-        desired,
+        desired: remarked.as_ref().unwrap_or(desired),
         at,
         dry_run: only_tried || run.options.mode == Mode::Predict,
         warnings: Vec::new(),
@@ -72,6 +75,15 @@ pub(super) async fn apply(
     };
     let result = attempt.converge(live).await;
     attempt.conclude(result)
+}
+
+/// A secret field that is no longer declared outlasts the apply if another manager owns it too.
+fn with_lasting_marks(desired: &Desired, live: &Object) -> Option<Desired> {
+    let lasting = || fields::without_fields_of(live, |e| fields::is_apply_by(e, &desired.manager));
+    let object = secret::with_marks_of(desired.object(), live, lasting)?;
+    let mut desired = desired.clone();
+    desired.item.object = object;
+    Some(desired)
 }
 
 impl Attempt<'_> {
@@ -128,11 +140,7 @@ impl Attempt<'_> {
         };
         let mut stored = match self.send(detail).await {
             Ok(stored) => stored,
-            Err(Stop::Refused(refusal)) => {
-                let change = self.after_refusal(refusal, live).await?;
-                return Ok(Written::Done(Box::new(change)));
-            }
-            Err(stop) => return Err(stop),
+            Err(stop) => return self.after_stop(stop, live).await,
         };
         if poll::is_terminating(&stored.object) {
             return Ok(Written::Dying(stored.object));
@@ -140,7 +148,10 @@ impl Attempt<'_> {
         if predicting && live.is_none() && !stored.created {
             live = cluster.read(self.at, Detail::Whole).await?;
         }
-        let adopted = adopt::take_over(self, &mut stored).await?;
+        let adopted = match adopt::take_over(self, &mut stored).await {
+            Ok(adopted) => adopted,
+            Err(stop) => return self.after_stop(stop, live).await,
+        };
         let outcome = match &live {
             _ if stored.created => Outcome::Created,
             Some(live) if !adopted && self.same(live, &stored.object) => Outcome::Unchanged,
@@ -151,6 +162,14 @@ impl Attempt<'_> {
         if predicting && outcome != Outcome::Unchanged {
             change.sides = (live, Some(stored.object));
         }
+        Ok(Written::Done(Box::new(change)))
+    }
+
+    async fn after_stop(&mut self, stop: Stop, live: Option<Object>) -> Result<Written, Stop> {
+        let Stop::Refused(refusal) = stop else {
+            return Err(stop);
+        };
+        let change = self.after_refusal(refusal, live).await?;
         Ok(Written::Done(Box::new(change)))
     }
 
@@ -310,7 +329,7 @@ impl Attempt<'_> {
     pub(super) fn change(&self, outcome: Outcome, stored: &Object) -> Change {
         let mut change = Change::new(self.desired.subject(), outcome);
         change.uid = Some(poll::uid(stored).to_owned());
-        change.owners = poll::owners(stored);
+        change.owners = owners::references(stored);
         change
     }
 

@@ -9,7 +9,7 @@ use crate::cluster::handle::{Cluster, Detail};
 use crate::cluster::plan::Desired;
 use crate::cluster::quirks::Refusal;
 use crate::cluster::report::{Change, Outcome};
-use crate::cluster::{fields, poll};
+use crate::cluster::{fields, owners, poll};
 use crate::manifest::Object;
 
 /// A creation, or a change to `live`, on which the server has not been heard.
@@ -23,7 +23,7 @@ pub(super) fn unchecked(desired: &Desired, live: Option<Object>, reason: &str) -
     let mut change = Change::new(desired.subject(), outcome);
     change.reason = Some(format!("not checked by the server: {reason}"));
     change.uid = live.as_ref().map(|live| poll::uid(live).to_owned());
-    change.owners = poll::owners(&predicted);
+    change.owners = owners::references(&predicted);
     change.sides = (live, Some(predicted));
     change
 }
@@ -81,8 +81,15 @@ pub(super) fn excuse(run: &Run<'_>, object: &Object, refusal: &Refusal) -> Optio
 
 /// `applied` once the fields of client-side `kubectl apply` are gone. The server puts back those
 /// that were only defaults.
-pub(super) async fn adopted(cluster: &Cluster, at: &Address, applied: &Object) -> Object {
+pub(super) async fn adopted(
+    cluster: &Cluster,
+    at: &Address,
+    applied: &Object,
+) -> Result<Object, Refusal> {
     let stripped = fields::without_fields_of(applied, fields::is_client_side);
-    let defaulted = cluster.rehearse(Method::PUT, at, &stripped).await;
-    defaulted.unwrap_or(stripped)
+    match cluster.rehearse(Method::PUT, at, &stripped).await {
+        // Any other refusal is of this request, which the real run does not make.
+        Err(refusal) if refusal.status != Some(422) => Ok(stripped),
+        defaulted => defaulted,
+    }
 }

@@ -5,6 +5,7 @@ use http::Method;
 use super::Mode;
 use super::object::{Attempt, Stop};
 use crate::cluster::handle::{Apply, Detail};
+use crate::cluster::owners::Owners;
 use crate::cluster::quirks::{self, Refusal};
 use crate::cluster::report::{Change, Fault, Outcome};
 use crate::cluster::{poll, prune};
@@ -39,10 +40,15 @@ pub(super) async fn instead(attempt: &mut Attempt<'_>, refusal: Refusal) -> Resu
     let Some(live) = cluster.read(at, Detail::Whole).await? else {
         return Err(refusal.into());
     };
-    let advice = bar(object).or_else(|| bar(&live)).or_else(|| {
-        let advice = "--allow-recreate deletes the object and makes it again";
-        (!run.options.allow_recreate).then(|| advice.to_owned())
-    });
+    let advice = match (bar(object).or_else(|| bar(&live)), &run.options.recreate) {
+        (Some(bar), _) => Some(bar),
+        (None, None) => Some("--allow-recreate deletes the object and makes it again".to_owned()),
+        (None, Some(declared)) => {
+            let owners = (run.owners).get_or_init(|| Owners::of(cluster, &[], declared.iter()));
+            let claim = owners.await.claim_on(&live);
+            claim.map(|claim| format!("it is not recreated, since it {claim}"))
+        }
+    };
     if let Some(advice) = advice {
         let advice = (run.options.mode != Mode::Prove).then(|| Fault::whole(&advice));
         return Err(Stop::Faults(

@@ -6,10 +6,13 @@ use super::verdict::{self, Declared};
 use super::{Candidate, scan};
 use crate::cluster::crd;
 use crate::cluster::handle::{Cluster, Detail};
+use crate::cluster::owners::Owners;
 use crate::manifest::{Identity, Object};
 
 #[derive(Default)]
 pub(super) struct Contents {
+    pub(super) objects: Vec<Identity>,
+    /// What of that is worth telling.
     pub(super) names: Vec<String>,
     /// Set if something within must not go.
     pub(super) reason_to_keep: Option<String>,
@@ -21,6 +24,7 @@ pub(super) async fn of(
     cluster: &Cluster,
     holder: &Candidate,
     declared: &Declared,
+    owners: &Owners,
     going: &HashSet<String>,
 ) -> Contents {
     let discovery = cluster.discovery();
@@ -55,7 +59,7 @@ pub(super) async fn of(
     let mut inside: Vec<&Candidate> = found.objects.iter().map(|aliases| &aliases[0]).collect();
     inside.retain(|candidate| !going.contains(candidate.uid()));
     inside.sort_by_key(|candidate| candidate.object.identity());
-    let mut names = Vec::new();
+    let mut contents = Contents::default();
     for Candidate { object, .. } in inside {
         let identity = object.identity();
         if declared.unit_of(&identity).is_some() {
@@ -64,18 +68,19 @@ pub(super) async fn of(
         if let Some(mark) = verdict::opt_out(object) {
             return holding(&identity, &format!("is marked {mark}"));
         }
-        if namespace.is_none() || !is_incidental(object) {
-            names.push(identity.to_string());
+        if let Some(claim) = owners.claim_on(object) {
+            return holding(&identity, &claim);
         }
+        if namespace.is_none() || !is_incidental(object) {
+            contents.names.push(identity.to_string());
+        }
+        contents.objects.push(identity);
     }
     // What could not be listed may be marked to stay.
     if !found.gaps.is_empty() || (namespace.is_some() && !discovery.stale.is_empty()) {
         return unsearchable(found.gaps);
     }
-    Contents {
-        names,
-        ..Contents::default()
-    }
+    contents
 }
 
 fn unsearchable(gaps: Vec<String>) -> Contents {

@@ -17,10 +17,12 @@ use std::rc::Rc;
 
 use super::discovery::{Address, Resource};
 use super::handle::Cluster;
+use super::owners::Owners;
 use super::report::{Change, Outcome, Subject};
 use super::{crd, poll};
 use crate::bundle::Settings;
-use crate::manifest::Object;
+use crate::manifest::{Identity, Object};
+use crate::secret;
 use verdict::{Guards, Verdict};
 
 pub(super) use delete::delete;
@@ -100,7 +102,7 @@ pub(super) async fn plan(cluster: &Cluster, request: &Request<'_>) -> Pruning {
 
     let guards = Guards::new(request);
     let mut seen = HashSet::new();
-    let mut protected = Vec::new();
+    let mut stale = Vec::new();
     for scope in request.scopes {
         let namespaces = request.declared.namespaces();
         let found = scan::everywhere(cluster, &kinds, &scope.selector, &namespaces).await;
@@ -114,29 +116,51 @@ pub(super) async fn plan(cluster: &Cluster, request: &Request<'_>) -> Pruning {
             match guards.judge(&objects, scope) {
                 Verdict::Desired => {}
                 Verdict::Keep(reason) => pruning.kept.push(candidate.kept(reason)),
-                Verdict::Protected => protected.push(candidate.clone()),
-                Verdict::Delete
-                    if !request.prune_protected
-                        && contents::takes_claims(cluster, candidate).await =>
-                {
-                    let reason =
-                        "its claims would go with it, so it is deleted only with --prune-protected";
-                    pruning.kept.push(candidate.kept(reason.to_owned()));
-                }
-                Verdict::Delete => pruning.will_delete(candidate.clone(), Vec::new()),
+                Verdict::Stale => stale.push(candidate.clone()),
             }
+        }
+    }
+
+    let owners = match stale.is_empty() {
+        true => Owners::default(),
+        false => {
+            let is_asked_for = |id: &&Identity| !(request.skip_crds && id.kind == crd::KIND);
+            Owners::of(
+                cluster,
+                request.applied,
+                guards.unapplied().filter(is_asked_for),
+            )
+            .await
+        }
+    };
+    let mut protected = Vec::new();
+    for candidate in stale {
+        if let Some(claim) = owners.claim_on(&candidate.object) {
+            pruning.kept.push(candidate.kept(format!("it {claim}")));
+        } else if is_protected(&candidate.object) {
+            protected.push(candidate);
+        } else if !request.prune_protected && contents::takes_claims(cluster, &candidate).await {
+            let reason =
+                "its claims would go with it, so it is deleted only with --prune-protected";
+            pruning.kept.push(candidate.kept(reason.to_owned()));
+        } else {
+            pruning.will_delete(candidate, Vec::new());
         }
     }
 
     let going: HashSet<String> = (pruning.deletions.iter())
         .map(|deletion| deletion.candidate.uid().to_owned())
         .collect();
+    let mut taken_along = HashSet::new();
     for candidate in protected {
-        let inside = contents::of(cluster, &candidate, request.declared, &going).await;
+        let inside = contents::of(cluster, &candidate, request.declared, &owners, &going).await;
         pruning.incomplete.extend(inside.gaps);
         match inside.reason_to_keep {
             Some(reason) => pruning.kept.push(candidate.kept(reason)),
-            None if request.prune_protected => pruning.will_delete(candidate, inside.names),
+            None if request.prune_protected => {
+                taken_along.extend(inside.objects);
+                pruning.will_delete(candidate, inside.names);
+            }
             None => {
                 let reason = format!(
                     "a {} is deleted only with --prune-protected",
@@ -150,6 +174,7 @@ pub(super) async fn plan(cluster: &Cluster, request: &Request<'_>) -> Pruning {
             }
         }
     }
+    (pruning.kept).retain(|change| !taken_along.contains(&change.subject.identity()));
     pruning.kept.sort_by_key(|change| change.subject.identity());
     delete::sort(request.settings, &mut pruning.deletions);
     pruning
@@ -159,6 +184,7 @@ impl Pruning {
     fn will_delete(&mut self, candidate: Candidate, takes_along: Vec<String>) {
         // A diff shows no more than this: the rest may hold what was once a secret.
         let mut stub = candidate.object.clone();
+        secret::mask_object(&mut stub);
         let shown = ["name", "namespace", "labels"];
         stub.0
             .retain(|key, _| ["apiVersion", "kind", "metadata"].contains(&key.as_str()));

@@ -8,7 +8,6 @@ use super::{Request, Scope};
 use crate::bundle::{Bundle, Item};
 use crate::cluster::discovery::Discovery;
 use crate::cluster::plan::{Plan, Scopes, Selection};
-use crate::cluster::report::Subject;
 use crate::cluster::{apply, crd, fields, labels, poll};
 use crate::manifest::{Identity, Object};
 use crate::substitute::{self, IdentityPattern};
@@ -39,17 +38,14 @@ pub(super) enum Verdict {
     /// This run applied it.
     Desired,
     Keep(String),
-    /// Nothing speaks against it but what its deletion would take along.
-    Protected,
-    Delete,
+    /// Nothing speaks against deleting it, but for what that would take along.
+    Stale,
 }
 
 pub(super) struct Guards<'a> {
     declared: &'a Declared,
     applied_uids: HashSet<&'a str>,
     applied: HashSet<Identity>,
-    /// By an owner's uid, an applied object that the garbage collector would delete with it.
-    dependents: HashMap<&'a str, &'a Subject>,
     delivery_managers: BTreeSet<&'a str>,
     prune_protected: bool,
 }
@@ -95,7 +91,7 @@ impl Declared {
         (self.exact.get(identity).or_else(by_pattern)).map(Option::as_deref)
     }
 
-    pub(super) fn identities(&self) -> impl Iterator<Item = &Identity> {
+    pub(in crate::cluster) fn identities(&self) -> impl Iterator<Item = &Identity> {
         self.exact.keys()
     }
 
@@ -116,6 +112,10 @@ pub(in crate::cluster) fn is_protected(object: &Object) -> bool {
             "Namespace" | "PersistentVolume" | "PersistentVolumeClaim"
         ) | ("apiextensions.k8s.io", crd::KIND)
     )
+}
+
+fn is_namespace(object: &Object) -> bool {
+    (object.group(), object.kind()) == ("", "Namespace")
 }
 
 /// Whether a StatefulSet's claims go with it. Its metadata alone does not say.
@@ -149,9 +149,6 @@ impl<'a> Guards<'a> {
         Self {
             declared: request.declared,
             applied_uids: applied.clone().filter_map(|c| c.uid.as_deref()).collect(),
-            dependents: (applied.clone())
-                .flat_map(|c| c.owners.iter().map(|uid| (uid.as_str(), &c.subject)))
-                .collect(),
             applied: applied.map(|change| change.subject.identity()).collect(),
             delivery_managers,
             prune_protected: request.prune_protected,
@@ -173,11 +170,42 @@ impl<'a> Guards<'a> {
             Some(None) => Some("the configuration still declares it".to_owned()),
             None => self.reason_to_keep(object, scope),
         };
-        match reason {
-            Some(reason) => Verdict::Keep(reason),
-            None if is_protected(object) => Verdict::Protected,
-            None => Verdict::Delete,
+        reason.map_or(Verdict::Stale, Verdict::Keep)
+    }
+
+    /// The declared objects that this run did not apply.
+    pub(super) fn unapplied(&self) -> impl Iterator<Item = &Identity> {
+        (self.declared.identities()).filter(|identity| !self.applied.contains(identity))
+    }
+
+    fn reason_it_is_foreign(&self, object: &Object) -> Option<String> {
+        let former_unit = object.annotation(labels::FIELD_MANAGER).filter(|name| {
+            *name != CONTROLLER_MANAGER && fields::applied_by(object, name).is_some()
+        });
+        let delivers =
+            |name: &&str| self.delivery_managers.contains(name) || former_unit == Some(name);
+        let list = |names: BTreeSet<&str>| Vec::from_iter(names).join(", ");
+
+        let managers: BTreeSet<&str> = fields::managers(object).collect();
+        if !managers.iter().any(delivers) {
+            let reason = "neither ekn nor the engine applied it";
+            return Some(match managers.is_empty() {
+                true => reason.to_owned(),
+                false => format!("{reason}, but {}", list(managers)),
+            });
         }
+        let entries = fields::entries(object).iter();
+        let authors: BTreeSet<&str> = (entries.filter(|entry| fields::owns_content(entry)))
+            .filter_map(|entry| entry["manager"].as_str())
+            .filter(|name| *name != CONTROLLER_MANAGER)
+            .collect();
+        // A Namespace has nothing but metadata to declare.
+        (!authors.is_empty() && !authors.iter().any(delivers) && !is_namespace(object)).then(|| {
+            format!(
+                "only its metadata was declared, and its content is from {}",
+                list(authors)
+            )
+        })
     }
 
     fn reason_to_keep(&self, object: &Object, scope: &Scope) -> Option<String> {
@@ -185,22 +213,8 @@ impl<'a> Guards<'a> {
             let text = |key: &str| owner[key].as_str().unwrap_or_default();
             return Some(format!("it is owned by {} {}", text("kind"), text("name")));
         }
-        let recorded = object.annotation(labels::FIELD_MANAGER);
-        let by_a_former_unit = recorded.is_some_and(|name| {
-            name != CONTROLLER_MANAGER && fields::applied_by(object, name).is_some()
-        });
-        if !by_a_former_unit
-            && !fields::managers(object).any(|name| self.delivery_managers.contains(name))
-        {
-            let managers = Vec::from_iter(fields::managers(object).collect::<BTreeSet<_>>());
-            let reason = "neither ekn nor the engine applied it";
-            return Some(match managers.as_slice() {
-                [] => reason.to_owned(),
-                names => format!("{reason}, but {}", names.join(", ")),
-            });
-        }
-        if let Some(dependent) = self.dependents.get(poll::uid(object)) {
-            return Some(format!("it owns {dependent}, which is still declared"));
+        if let Some(reason) = self.reason_it_is_foreign(object) {
+            return Some(reason);
         }
         if let Some(mark) = opt_out(object) {
             return Some(format!("it is marked {mark}"));
@@ -213,8 +227,7 @@ impl<'a> Guards<'a> {
                 "it came from the hand-applied unit \"{unit}\", and is deleted only with --prune-protected"
             ));
         }
-        let is_namespace = (object.group(), object.kind()) == ("", "Namespace");
-        (is_namespace && IMMORTAL_NAMESPACES.contains(&object.name()))
+        (is_namespace(object) && IMMORTAL_NAMESPACES.contains(&object.name()))
             .then(|| "the server never deletes this Namespace".to_owned())
     }
 }

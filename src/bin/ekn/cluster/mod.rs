@@ -108,8 +108,8 @@ impl ClusterArgs {
 impl PlanArgs {
     fn needs(&self, cluster: &ClusterArgs) -> Needs {
         Needs {
-            // A prune spares whatever any unit declares.
-            objects: match self.prune {
+            // A deletion spares whatever any unit declares.
+            objects: match self.prune || self.allow_recreate {
                 true => Objects::All,
                 false => Objects::Units(self.target.clone()),
             },
