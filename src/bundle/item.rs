@@ -24,6 +24,8 @@ pub struct Item {
     /// For an encrypted object that Nix left as it was: its file, and its index among that file's
     /// objects. Only those bytes carry a valid MAC.
     pub original: Option<(Arc<SourceFile>, usize)>,
+    /// For an encrypted object, patched or not: the imported file that has its MAC.
+    pub(crate) imported_from: Option<Arc<SourceFile>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,6 +66,7 @@ impl Item {
             novalidate: false,
             substitute: true,
             original: None,
+            imported_from: None,
         }
     }
 

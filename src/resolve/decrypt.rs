@@ -1,6 +1,7 @@
 //! Decides what sops is asked for the encrypted objects, and explains its refusals.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use serde_json::Value;
 
@@ -50,15 +51,32 @@ fn batches<'a>(items: impl IntoIterator<Item = &'a Item>, faults: &mut Faults) -
             (Some((file, _)), _) => Source::Original(file),
             (None, block) => Source::Patched(block.unwrap_or(&Value::Null)),
         };
-        match batches.iter_mut().find(|batch| batch.source == source) {
-            Some(batch) => batch.items.push(item),
-            None => batches.push(Batch {
-                source,
-                items: vec![item],
-            }),
-        }
+        add(&mut batches, source, item);
     }
     batches
+}
+
+fn add<'a>(batches: &mut Vec<Batch<'a>>, source: Source<'a>, item: &'a Item) {
+    match batches.iter_mut().find(|batch| batch.source == source) {
+        Some(batch) => batch.items.push(item),
+        None => batches.push(Batch {
+            source,
+            items: vec![item],
+        }),
+    }
+}
+
+/// The files that patched objects came from. An edit to a file can itself pass for a patch, as when
+/// the modules turn a number among its labels into a string, so these are checked all the same.
+fn files_of_patched<'a>(batches: &[Batch<'a>]) -> Vec<Batch<'a>> {
+    let mut files = Vec::new();
+    let patched = batches.iter().filter(|batch| !batch.is_original());
+    for &item in patched.flat_map(|batch| &batch.items) {
+        if let Some(file) = &item.imported_from {
+            add(&mut files, Source::Original(file), item);
+        }
+    }
+    files
 }
 
 impl<'a> Batch<'a> {
@@ -131,6 +149,8 @@ fn indented(text: &str) -> String {
 pub(super) fn decrypt(items: &[Item], faults: &mut Faults, notes: &mut Vec<String>) -> Plaintexts {
     let batches = batches(items, faults);
     notes.extend(without_mac(&batches));
+    // A missing key is reported below.
+    verify(&files_of_patched(&batches), faults);
     let mut plaintexts = Plaintexts::default();
     let mut incomplete = ask(batches, &mut plaintexts, faults);
 
@@ -193,7 +213,7 @@ fn ask<'a>(
     incomplete
 }
 
-/// Has sops verify each original file for which there is a key, and discard the plaintext.
+/// Has sops verify each file for which there is a key.
 pub(super) fn check_macs<'a>(
     items: impl IntoIterator<Item = &'a Item>,
     faults: &mut Faults,
@@ -201,7 +221,19 @@ pub(super) fn check_macs<'a>(
 ) {
     let mut batches = batches(items, faults);
     notes.extend(without_mac(&batches));
+    batches.extend(files_of_patched(&batches));
     batches.retain(Batch::is_original);
+    let unchecked = verify(&batches, faults);
+    if !unchecked.is_empty() {
+        let files = Vec::from_iter(unchecked).join(", ");
+        notes.push(format!(
+            "the MAC was not checked, for want of sops or a key: {files}"
+        ));
+    }
+}
+
+/// Checks the MAC of each batch's file, and discards the plaintext. Gives those that sops could not try.
+fn verify<'a>(batches: &[Batch<'a>], faults: &mut Faults) -> BTreeSet<&'a str> {
     let files = batches.iter().filter_map(|batch| match batch.source {
         Source::Original(file) => Some(file),
         Source::Patched(_) => None,
@@ -214,20 +246,17 @@ pub(super) fn check_macs<'a>(
             check_mac: true,
         })
         .collect();
-    let mut unchecked = Vec::new();
+    let mut unchecked = BTreeSet::new();
     for ((batch, file), answer) in batches.iter().zip(files).zip(sops::decrypt_all(&requests)) {
         match answer {
             Ok(_) => {}
-            Err(Failure::NotStarted(_) | Failure::NoKey(_)) => unchecked.push(file.name.as_str()),
+            Err(Failure::NotStarted(_) | Failure::NoKey(_)) => {
+                unchecked.insert(file.name.as_str());
+            }
             Err(failure) => batch.blame(&failure, faults),
         }
     }
-    if !unchecked.is_empty() {
-        let files = unchecked.join(", ");
-        notes.push(format!(
-            "the MAC was not checked, for want of sops or a key: {files}"
-        ));
-    }
+    unchecked
 }
 
 fn without_mac(batches: &[Batch<'_>]) -> Option<String> {

@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 use super::ciphertext::Plaintexts;
 use super::{Live, decrypt, seeds, stand_in};
 use crate::bundle::{Bundle, Item, Settings, SubstituteFrom};
-use crate::manifest::{FieldPath, Object};
+use crate::manifest::{FieldPath, Object, Segment};
 use crate::secret::{self};
 use crate::substitute;
 
@@ -102,10 +102,18 @@ pub(super) fn secret_names(sources: &[Object]) -> BTreeSet<String> {
     for source in sources {
         let mut masked = source.clone();
         secret::mask_object(&mut masked);
-        let maps = ["data", "stringData"].map(|field| masked.0.get(field)?.as_object());
-        let entries = maps.into_iter().flatten().flatten();
-        let hidden = entries.filter(|(_, value)| *value == secret::HIDDEN);
-        names.extend(hidden.map(|(name, _)| name.clone()));
+        for field in ["data", "stringData"] {
+            let shown = masked.0.get(field).unwrap_or_default();
+            let is_hidden = |name: &&String| shown.get(name).unwrap_or(shown) == secret::HIDDEN;
+            let entries = source.0.get(field).and_then(Value::as_object);
+            names.extend(
+                entries
+                    .into_iter()
+                    .flat_map(Map::keys)
+                    .filter(is_hidden)
+                    .cloned(),
+            );
+        }
     }
     names
 }
@@ -125,5 +133,34 @@ pub(super) fn fields_using(item: &Item, variables: &BTreeSet<String>) -> Vec<Fie
     };
     let mut stamped = item.clone();
     stamped.apply_stamp();
-    FieldPath::of_strings(&stamped.object, reads_one)
+    let mut fields = FieldPath::of_strings(&stamped.object, reads_one);
+    for (key, value) in &stamped.object.0 {
+        keys_that(&reads_one, value, FieldPath::of_keys(&[key]), &mut fields);
+    }
+    fields
+}
+
+/// Adds the keys of each map at or below `path` in which one of them is `chosen`.
+fn keys_that(
+    chosen: &impl Fn(&str) -> bool,
+    value: &Value,
+    path: FieldPath,
+    found: &mut Vec<FieldPath>,
+) {
+    match value {
+        Value::Object(map) if map.keys().any(|key| chosen(key)) => {
+            found.push(path.join(Segment::Key(secret::KEYS.into())));
+        }
+        Value::Object(map) => {
+            for (key, child) in map {
+                keys_that(chosen, child, path.join(Segment::Key(key.clone())), found);
+            }
+        }
+        Value::Array(list) => {
+            for (index, child) in list.iter().enumerate() {
+                keys_that(chosen, child, path.join(Segment::Index(index)), found);
+            }
+        }
+        _ => {}
+    }
 }

@@ -13,6 +13,9 @@ use crate::manifest::{FieldPath, Object, Segment};
 /// A JSON array of JSON pointers. In a list, `name=x` is the element of that name, and `*` is all.
 pub(super) const ANNOTATION: &str = "ekn.dev/secret-fields";
 
+/// As a last step, it says that a map's keys are secret too. Such a map is hidden whole.
+pub(crate) const KEYS: &str = "<keys>";
+
 const SECRET_DATA: [&str; 2] = ["data", "stringData"];
 
 /// Whether this is a core Secret, and not a custom kind of the same name.
@@ -40,15 +43,59 @@ pub(super) fn is_harmless(value: &Value) -> bool {
 
 /// Records on `object` that the values at `paths` are secret, and remembers them.
 pub fn mark(object: &mut Object, paths: &[FieldPath]) {
-    let implied = |path: &&FieldPath| is_secret(object) && SECRET_DATA.contains(&path.root());
-    let pointers: BTreeSet<String> = (paths.iter().filter(|path| !implied(path)))
+    let implied = |path: &&FieldPath| {
+        is_secret(object) && SECRET_DATA.contains(&path.root()) && !path.0.iter().any(is_keys)
+    };
+    let mut pointers: BTreeSet<String> = (paths.iter().filter(|path| !implied(path)))
         .filter_map(|path| pointer(object, path, paths))
         .collect();
-    if !pointers.is_empty() {
-        let pointers = Value::from_iter(pointers);
-        object.set_annotation(ANNOTATION, &pointers.to_string());
+    // The server knows `stringData` as `data`.
+    if is_secret(object) && pointers.contains(&format!("/stringData/{KEYS}")) {
+        pointers.insert(format!("/data/{KEYS}"));
     }
+    annotate(object, pointers);
     super::remember_object(object);
+}
+
+/// `desired` with those marks of `live` that cover a value which it does not declare, and which
+/// `lasting` still has. `None` if there are none.
+pub(crate) fn with_marks_of(
+    desired: &Object,
+    live: &Object,
+    lasting: impl FnOnce() -> Object,
+) -> Option<Object> {
+    let own = listed(desired);
+    let mut dropped = &listed(live) - &own;
+    if dropped.is_empty() {
+        return None;
+    }
+    let lasting = lasting();
+    dropped.retain(|pointer| {
+        let field = Fields(BTreeSet::from([pointer.clone()]));
+        let keys =
+            |object| BTreeSet::from_iter(field.scalars(object).into_iter().map(|(key, _)| key));
+        !keys(&lasting).is_subset(&keys(desired))
+    });
+    (!dropped.is_empty()).then(|| {
+        let mut object = desired.clone();
+        annotate(&mut object, &own | &dropped);
+        object
+    })
+}
+
+fn listed(object: &Object) -> BTreeSet<String> {
+    let text = object.annotation(ANNOTATION);
+    (text.and_then(|text| serde_json::from_str(text).ok())).unwrap_or_default()
+}
+
+fn annotate(object: &mut Object, pointers: BTreeSet<String>) {
+    if !pointers.is_empty() {
+        object.set_annotation(ANNOTATION, &Value::from_iter(pointers).to_string());
+    }
+}
+
+fn is_keys(step: &Segment) -> bool {
+    matches!(step, Segment::Key(key) if key == KEYS)
 }
 
 /// `path` in a form that survives the reordering of lists. It stops where the object does.
@@ -56,6 +103,9 @@ fn pointer(object: &Object, path: &FieldPath, secret: &[FieldPath]) -> Option<St
     let mut pointer = String::new();
     let mut here = FieldPath::default();
     for step in &path.0 {
+        if is_keys(step) {
+            pointer.extend(["/", KEYS]);
+        }
         here.0.push(step.clone());
         let Some(value) = here.get(object) else { break };
         let name_is_secret = || {
@@ -84,9 +134,7 @@ impl Fields {
             if is_secret(object) {
                 pointers.extend(SECRET_DATA.map(|key| format!("/{key}")));
             }
-            let listed = object.annotation(ANNOTATION);
-            let listed = listed.and_then(|text| serde_json::from_str::<Vec<String>>(text).ok());
-            pointers.extend(listed.unwrap_or_default());
+            pointers.extend(listed(object));
         }
         Self(pointers)
     }
@@ -130,6 +178,7 @@ fn descend(
 ) {
     let (token, rest) = (tokens.first(), tokens.get(1..).unwrap_or_default());
     match value {
+        Value::Object(_) if token.is_some_and(|token| token == KEYS) => found.push((key, path)),
         Value::Object(map) => {
             for (name, child) in map {
                 if token.is_none_or(|token| token == name) && name != ANNOTATION {

@@ -14,7 +14,7 @@ mod search;
 pub mod seed;
 
 pub use fields::mark;
-pub(crate) use fields::{is_clear_secret, is_secret};
+pub(crate) use fields::{KEYS, is_clear_secret, is_secret, with_marks_of};
 pub use mask::{mask_message, mask_object, mask_pair};
 pub use memory::{Sensitive, remember, scrub, scrub_json};
 pub(crate) use memory::{remember_object, remember_value};

@@ -293,3 +293,24 @@ fn folders_raw_files_and_nested_units_keep_their_mac_on_the_way_to_cluster_and_b
             .says("p4ss");
     }
 }
+
+#[test]
+fn a_changed_file_is_refused_though_its_object_is_patched() {
+    let site = site!("edited");
+    needs!("lib");
+    let encrypted = site.key.encrypt(&secret(&site, "db"));
+    let patch = r#"kubernetes.objects.edited.Secret.other.type = "Opaque";"#;
+    // The modules make a string of the label, which is a patch too.
+    for (edit, module) in [
+        ("name: other\n    labels: {v: 1}", ""),
+        ("name: other", patch),
+    ] {
+        (site.project).write("db.yaml", encrypted.replace("name: db", edit));
+        site.configure(&format!("importyaml.db.src = ./db.yaml; {module}"));
+        for verb in ["kubeapply", "validate"] {
+            let refused = site.ekn_on_modules(verb).fails();
+            refused.says("db.yaml was changed after it was encrypted");
+        }
+        assert_eq!(site.live("secrets/other"), None);
+    }
+}

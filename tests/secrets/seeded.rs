@@ -258,3 +258,40 @@ fn a_reference_in_a_charts_values_is_refused_until_its_object_is_marked() {
     apply().ok();
     assert_eq!(site.text("api"), json!({ "token": "t0ken" }));
 }
+
+#[test]
+fn a_field_stays_masked_for_as_long_as_it_is_live() {
+    let site = site!("lasting");
+    let map = |data| site.object("ConfigMap", "app", json!({ "data": data }));
+    site.declare_objects(&[seeded(map(json!({ "pin": "$ekn:env:PIN" })), &["PIN"])]);
+    site.ekn("kubeapply").env("PIN", "qzx").ok();
+    let path = "/api/v1/namespaces/lasting/configmaps/app";
+    let rotate = |pin: Value| {
+        site.cluster
+            .patch("person", path, &json!({ "data": { "pin": pin } }))
+    };
+    rotate("wvk".into());
+
+    site.declare_objects(&[map(json!({ "plain": "1" }))]);
+    site.ekn("kubeapply").ok();
+    site.ekn("kubeapply").ok().says("1 unchanged");
+    site.declare_objects(&[map(json!({ "plain": "2" }))]);
+    site.ekn("clusterdiff").ok().says("pin: ").never_says("wvk");
+
+    rotate(Value::Null);
+    site.ekn("kubeapply").ok();
+    let live = site.live("configmaps/app").unwrap();
+    assert_eq!(live["metadata"]["annotations"], Value::Null);
+}
+
+#[test]
+fn a_seeded_label_is_masked_in_the_diff_of_a_prune() {
+    let site = site!("seeded-label");
+    let mut map = site.object("ConfigMap", "app", json!({}));
+    map["metadata"]["labels"] = json!({ "pin": "$ekn:env:PIN" });
+    site.declare_objects(&[seeded(map, &["PIN"])]);
+    site.ekn("kubeapply").env("PIN", "qzx").ok();
+    site.declare_objects(&[]);
+    let diff = site.ekn("clusterdiff --prune --allow-empty").ok();
+    diff.says("pin: ").never_says("qzx");
+}

@@ -68,3 +68,30 @@ fn decrypted_and_seeded_values_are_not_substituted() {
     assert_eq!(site.text("db"), json!({ "p": password }));
     assert_eq!(site.text("api"), json!({ "p": password, "host": "h" }));
 }
+
+#[test]
+fn a_map_with_a_key_made_from_a_secret_variable_is_masked_whole() {
+    let site = site!("keyed");
+    let set = |pin| {
+        let vars = site.object("Secret", "vars", json!({ "stringData": { "pin": pin } }));
+        site.cluster.apply("kubectl", &vars);
+    };
+    let entry = json!({ "${pin^^}": "admin" });
+    let objects = entries(&[
+        site.object("ConfigMap", "users", json!({ "data": entry })),
+        site.object("Secret", "users", json!({ "stringData": entry })),
+    ]);
+    site.declare(json!({ "settings": settings(&site), "objects": objects }));
+    set("qzx");
+    site.ekn("clusterdiff").ok().never_says("QZX");
+    site.ekn("kubeapply").ok();
+    assert_eq!(site.text("users"), json!({ "QZX": "admin" }));
+    site.ekn("kubeapply").ok().says("2 unchanged");
+
+    set("wvk");
+    let diff = site
+        .ekn("clusterdiff")
+        .ok()
+        .says("+data: \"<hidden: new value>\"");
+    diff.never_says("QZX").never_says("WVK");
+}
