@@ -37,6 +37,14 @@ fn kustomize_passes_on_what_is_written() {
             .iter()
             .any(|text| yaml.contains(text))
     });
+    for (index, text) in ["\ta\n", "\t\n\ta", "\n\ta\n", " \ta\nb"]
+        .iter()
+        .enumerate()
+    {
+        let yaml = crate::config_map(&format!("tab{index}")) + &format!("data: {{k: {text:?}}}\n");
+        let mut read = manifest::read("tab", yaml.as_bytes()).unwrap();
+        objects.insert(index, read.documents.remove(0).object);
+    }
     let project = Project::new();
     project
         .write("all.yaml", manifest::to_stream(&objects))

@@ -110,6 +110,8 @@ fn resembles_number(text: &str) -> bool {
 pub(super) fn suits_block(text: &str) -> bool {
     memchr::memchr(b'\n', text.as_bytes()).is_some()
         && !text.trim_ascii().is_empty()
+        // kustomize would write such a block anew in a form that it cannot read.
+        && !text.starts_with('\t')
         && all_printable(text, |character| (character == '\n') | (character == '\t'))
 }
 
@@ -117,7 +119,7 @@ pub(super) fn suits_block(text: &str) -> bool {
 pub(super) fn block(out: &mut String, text: &str, indent: usize) {
     out.push('|');
     // Otherwise the first line's own white space would be taken for indentation.
-    if text.starts_with([' ', '\t', '\n']) {
+    if text.starts_with([' ', '\n']) {
         out.push('2');
     }
     let body = text.strip_suffix('\n');
