@@ -49,7 +49,27 @@ let
     else
       value;
 
-  blocks = withoutNulls (builtins.intersectAttrs (keyed // listed) config.tofu);
+  withoutEmpty = lib.filterAttrs (_: each: each != { });
+
+  given = withoutNulls (builtins.intersectAttrs (keyed // listed) config.tofu);
+
+  blocks =
+    given
+    # OpenTofu refuses a type with no resource under it, as `mkIf false` may leave one.
+    // lib.genAttrs [ "data" "ephemeral" "resource" ] (block: withoutEmpty given.${block})
+    // {
+      terraform = removeAttrs given.terraform (
+        lib.optional (given.terraform.backend or null == { }) "backend"
+      );
+      # A default of `null` makes a variable optional, and no expression can stand for it there.
+      variable = builtins.mapAttrs (
+        name: variable:
+        if config.tofu.variable.${name} ? default then
+          variable // { inherit (config.tofu.variable.${name}) default; }
+        else
+          variable
+      ) given.variable;
+    };
 
   # The places of `ekn.envSeed`'s references, which OpenTofu would take for the credentials themselves.
   seedsIn =
@@ -74,7 +94,7 @@ in
           description = "JSON value";
         };
         readOnly = true;
-        description = "The value of config.tf.json: the blocks that are not empty, with every `null` left out.";
+        description = "The value of config.tf.json: the blocks that are not empty, with every `null` left out but in a variable's `default`.";
       };
     };
 

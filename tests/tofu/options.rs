@@ -186,3 +186,23 @@ fn every_top_level_option_of_the_kubernetes_class_is_known_as_such() {
         "builtins.attrNames (removeAttrs (import ./.).options (builtins.attrNames unit.options))";
     assert_eq!(evaluate(&project, unknown).ok().json(), json!([]));
 }
+
+#[test]
+fn a_type_with_nothing_left_and_a_default_of_null_are_as_tofu_wants_them() {
+    needs!("lib", "tofu");
+    let project = configuration(
+        r#"{
+          tofu.resource.terraform_data.off = lib.mkIf false { };
+          tofu.data.terraform_remote_state.off = null;
+          tofu.terraform.backend.s3 = lib.mkIf false { bucket = "b"; };
+          tofu.variable.size = { type = "number"; default = null; description = null; };
+          tofu.output.unset.value = ekn.lib.tf.ref "var.size == null";
+        }"#,
+    );
+    project
+        .ekn()
+        .words("tofu apply --target infra --auto-approve")
+        .ok();
+    let output = project.ekn().words("tofu output --target infra unset").ok();
+    assert_eq!(output.stdout, "true");
+}
