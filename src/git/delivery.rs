@@ -207,6 +207,11 @@ impl<'a> Delivery<'a> {
         let base = self.deploy.tip_id();
         let changes = self.repository.changes(base, tree)?;
         if let Some(tip) = base.filter(|_| changes.is_empty()) {
+            if self.refuse_foreign().is_err() {
+                (self.warn)(
+                    "no file differs, so the branch is not adopted yet\n  Pass --adopt again with the next change.",
+                );
+            }
             return self.stay(tip);
         }
         let tree = self.repository.write_tree(base, &changes)?;

@@ -235,3 +235,15 @@ fn delivery_verbs_take_no_preview_flag() {
         }
     }
 }
+
+#[test]
+fn adopting_with_no_change_says_that_it_took_nothing_over() {
+    let repo = Repo::new();
+    let tip = repo.deploy(&version(1));
+    repo.verb("commit --adopt").ok().never_says("not adopted");
+    let mut renamed = version(1);
+    renamed["settings"]["environment"] = "another".into();
+    let output = repo.set(&renamed).verb("commit --adopt").ok();
+    output.says("not adopted yet");
+    assert_eq!(repo.id("deploy"), tip);
+}
