@@ -116,5 +116,12 @@ in
       secretRef.name = decryptionSecret;
     };
   }
-  // spec;
+  // (
+    if spec ? postBuild then
+      refuse "`spec.postBuild` would replace the variables that ekn checks the objects with. Set `${
+        lib.optionalString (unit != null) "deployment.units.${lib.strings.escapeNixIdentifier unit}."
+      }postBuild` instead."
+    else
+      spec
+  );
 }

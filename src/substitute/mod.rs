@@ -23,5 +23,6 @@ pub use stages::{
     at_apply, at_build, before_decrypting, deferred, for_branch, for_render, missing_source,
     sources,
 };
+pub(crate) use stages::{is_exposed_to_flux, is_left_to_flux};
 pub use typed::{read, read_input};
 pub use variables::Kustomization;

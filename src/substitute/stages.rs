@@ -297,6 +297,19 @@ pub fn for_branch(settings: &Settings, items: &mut [Item]) -> Result<Vec<String>
     keep_expressions(settings, items)
 }
 
+/// Whether the objects of `unit` are left to Flux, which then substitutes in all of their folder.
+pub(crate) fn is_left_to_flux(settings: &Settings, unit: Option<&str>) -> bool {
+    let post_build = settings.post_build(unit);
+    post_build.enable && post_build.by == SubstituteBy::Flux
+}
+
+/// Whether Flux would change `item`, which is not meant for it.
+pub(crate) fn is_exposed_to_flux(settings: &Settings, item: &Item) -> bool {
+    !is_left_to_flux(settings, item.unit.as_deref())
+        && !item::has_opted_out(item)
+        && item::is_affected(item, None)
+}
+
 /// As [`for_branch`], but objects that wait for a cluster keep their expressions, with a warning.
 pub fn for_render(settings: &Settings, items: &mut [Item]) -> Result<Vec<String>> {
     let waits =

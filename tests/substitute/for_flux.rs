@@ -237,3 +237,25 @@ fn a_kustomization_that_flux_could_not_honour_is_refused() {
         evaluate(&Project::new(), &body).fails().says(message);
     }
 }
+
+#[test]
+fn a_script_is_not_committed_to_a_folder_in_which_flux_substitutes() {
+    needs!("lib", "git");
+    let diff = |path: &str| {
+        let project = Project::with_module(&format!(
+            r#"{{
+              deployment.deployBranch = "deploy";
+              deployment.units.apps = {{ path = "{path}"; postBuild = {{ by = "flux"; substitute.a = 1; }}; }};
+              kubernetes.objects.shop.ConfigMap = {{ script.data.run = "rm \${{DIR}}/cache"; plain = {{ }}; }};
+            }}"#
+        ));
+        project.commit_all();
+        project.ekn().arg("diff").run()
+    };
+    let refused = diff("./").says("Flux would substitute in these objects too");
+    assert_eq!(
+        refused.says("shop/script").never_says("shop/plain").code,
+        Some(1)
+    );
+    assert_eq!(diff("apps").code, Some(0));
+}
