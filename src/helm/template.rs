@@ -1,11 +1,12 @@
 //! Running `helm template`, with no network and none of the user's Kubernetes settings.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::{fs, thread};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use walkdir::{DirEntry, WalkDir};
 
 use super::Release;
 use crate::{manifest, program};
@@ -41,7 +42,10 @@ pub(super) fn run(release: &Release, twice: bool) -> Result<Renders> {
             second.map(|thread| thread.join().expect("running Helm does not panic")),
         )
     });
-    let first = first?;
+    let first = first.map_err(|error| match broken_link(&release.chart) {
+        Some(link) => anyhow!("{error:#}\n{}", manifest::dangling(&release.chart, &link)),
+        None => error,
+    })?;
     Ok(Renders {
         remarks: remarks(&String::from_utf8_lossy(&first.stderr)),
         first: first.stdout,
@@ -50,6 +54,11 @@ pub(super) fn run(release: &Release, twice: bool) -> Result<Renders> {
             .context("only the second of two equal runs failed")?
             .map(|output| output.stdout),
     })
+}
+
+fn broken_link(chart: &Path) -> Option<PathBuf> {
+    let entries = WalkDir::new(chart).into_iter().flatten();
+    entries.map(DirEntry::into_path).find(|path| !path.exists())
 }
 
 fn values_file(index: usize) -> String {

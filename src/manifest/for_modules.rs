@@ -53,6 +53,14 @@ impl Imported {
             if let Some((path, why)) = FieldPath::find(&object.0, &beyond_nix) {
                 bail!("{file}:{line}: {}\n  {path}: {why}", object.identity());
             }
+            for field in ["name", "generateName", "namespace"] {
+                if (object.metadata(field)).is_some_and(|v| !v.is_string() && !v.is_null()) {
+                    let kind = object.kind();
+                    bail!(
+                        "{file}:{line}: {kind}\n  metadata.{field}: must be a string; put it in quotes"
+                    );
+                }
+            }
             if !object.is_encrypted() {
                 // Templates leave `annotations:` with nothing under it, which would clash with a user's own.
                 object.drop_empty_metadata();

@@ -56,17 +56,12 @@ fn folder(root: &Path) -> Result<Vec<Input>> {
     let walk = WalkDir::new(root).follow_links(true).sort_by_file_name();
     let mut inputs = Vec::new();
     for entry in walk.into_iter().filter_entry(visible) {
-        let entry = match entry {
-            // A dangling link that is no manifest, such as a collected `result`, hides nothing.
-            Err(error)
-                if error
-                    .path()
-                    .is_some_and(|path| !path.exists() && !is_manifest(path)) =>
-            {
-                continue;
-            }
-            entry => entry.with_context(|| format!("cannot read {}", root.display()))?,
-        };
+        let unreadable = entry.as_ref().err().and_then(walkdir::Error::path);
+        if let Some(link) = unreadable.filter(|path| path.is_symlink() && !path.exists()) {
+            ensure!(hides_nothing(link), dangling(root, link));
+            continue;
+        }
+        let entry = entry.with_context(|| format!("cannot read {}", root.display()))?;
         if entry.file_type().is_file() && is_manifest(entry.path()) {
             let below = entry.path().strip_prefix(root).ok().map(Path::to_owned);
             inputs.push(Input {
@@ -81,6 +76,25 @@ fn folder(root: &Path) -> Result<Vec<Input>> {
         root.display()
     );
     Ok(inputs)
+}
+
+/// Whether a dangling link can be told by its name to be neither a manifest nor a folder of them.
+fn hides_nothing(link: &Path) -> bool {
+    let name = link.file_name().unwrap_or_default().to_string_lossy();
+    let is_another_file = name.rsplit_once('.').is_some_and(|(_, extension)| {
+        extension.len() > 1 && extension.bytes().all(|byte| byte.is_ascii_alphabetic())
+    });
+    !is_manifest(link) && (is_another_file || name == "result" || name.starts_with("result-"))
+}
+
+/// The message for a link in the folder `root` that leads nowhere.
+pub(crate) fn dangling(root: &Path, link: &Path) -> String {
+    format!(
+        "the link \"{}\" leads nowhere\n  \
+         Nix copies a folder without what its links lead to outside it. Give it a folder that holds both, \
+         as in \"${{./.}}/FOLDER\", or replace the link by a copy.",
+        link.strip_prefix(root).unwrap_or(link).display()
+    )
 }
 
 fn is_manifest(path: &Path) -> bool {

@@ -15,6 +15,7 @@ mod write;
 
 pub use field::{FieldPath, Segment};
 pub use for_modules::Imported;
+pub(crate) use input::dangling;
 pub use input::{Input, inputs, read_inputs, read_paths};
 pub use json::{from_json, to_request_json};
 pub use object::{Identity, Object};

@@ -254,3 +254,60 @@ fn a_source_may_be_a_link() {
     std::os::unix::fs::symlink("app.yaml", linked.0.join("result")).unwrap();
     assert_eq!(linked.names(), ["none/ConfigMap/bare", "shop/Pod/web"]);
 }
+
+#[test]
+fn a_link_out_of_an_imported_folder_is_followed_or_named() {
+    needs!("lib", "helm");
+    let linked = |module| {
+        let linked = instance(&[module])
+            .with("app/README.md", "")
+            .with(
+                "chart/Chart.yaml",
+                "{apiVersion: v2, name: app, version: 1.0.0}",
+            )
+            .with("shared/app.yaml", APP);
+        for link in ["app/common", "chart/templates"] {
+            std::os::unix::fs::symlink("../shared", linked.0.join(link)).unwrap();
+        }
+        linked
+    };
+    (linked("importyaml.app.src = ./app;").refusal()).says("the link \"common\" leads nowhere");
+    (linked("helm.releases.app.chart = ./chart;").refusal())
+        .says("the link \"templates\" leads nowhere");
+    for module in [
+        r#"importyaml.app.src = "${./.}/app";"#,
+        r#"helm.releases.app.chart = "${./.}/chart";"#,
+    ] {
+        assert_eq!(linked(module).objects().len(), 2);
+    }
+}
+
+#[test]
+fn a_label_that_loses_its_spelling_is_warned_of_and_a_name_must_be_a_string() {
+    needs!("lib");
+    let with_metadata = |metadata: &str| {
+        let yaml = format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{{metadata}}}\n");
+        instance(&[SOURCE]).with("app.yaml", yaml)
+    };
+    let labelled =
+        with_metadata("name: a, labels: {version: 1.0, shown: yes, port: 80, kept: true}");
+    let output = labelled.0.ekn().arg("render").ok();
+    output
+        .says("app.yaml:1: ConfigMap a")
+        .says("metadata.labels.version: has no quotes, so it is read as a number")
+        .says("metadata.labels.shown: has no quotes, so it is read as a Boolean")
+        .never_says("labels.port")
+        .never_says("labels.kept");
+    let refused = with_metadata("name: 123").refusal();
+    refused
+        .says("app.yaml:1")
+        .says("metadata.name: must be a string");
+}
+
+#[test]
+fn a_list_of_one_list_is_written_as_a_yaml_list() {
+    needs!("lib");
+    let body = "kubernetes.namespace.ConfigMap.a.data.b = ekn.lib.toYAML [ [ 1 2 ] ];";
+    let written = instance(&[body]).object("ConfigMap", "a");
+    assert_eq!(written["data"]["b"], "- 1\n- 2\n");
+}

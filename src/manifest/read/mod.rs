@@ -7,6 +7,7 @@ mod aliases;
 mod encoding;
 mod hints;
 mod json;
+mod labels;
 mod mend;
 mod objects;
 mod sections;
@@ -86,6 +87,16 @@ pub(crate) fn read_as(
     bytes: &[u8],
     hook: Option<Hook<'_>>,
 ) -> Result<Parsed> {
+    let mut parsed = collect(origin, name, bytes, hook)?;
+    let as_written = || {
+        let again = collect(origin, name, bytes, Some(&labels::keep_text));
+        again.unwrap_or_default().documents
+    };
+    (parsed.warnings).extend(labels::warnings(&parsed.documents, as_written));
+    Ok(parsed)
+}
+
+fn collect(origin: Origin, name: &str, bytes: &[u8], hook: Option<Hook<'_>>) -> Result<Parsed> {
     let mut parsed = Parsed::default();
     for root in roots(name, bytes, hook)? {
         objects::collect(root, origin, name, &mut parsed).map_err(|fault| fault.within(name))?;
