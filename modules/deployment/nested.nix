@@ -15,6 +15,10 @@ let
   option = "deployment.units.${lib.strings.escapeNixIdentifier name}";
   # Over the built-in table's `mkDefault`, and under any plain definition.
   inherited = lib.mkOverride 900;
+
+  deeper = builtins.attrNames (
+    lib.filterAttrs (_: each: each.modules != [ ]) config.deployment.units
+  );
 in
 {
   ekn = {
@@ -24,10 +28,16 @@ in
   };
   deployment.fieldManager = lib.mkDefault unit.fieldManager;
 
+  internal.variablesOf = lib.mkForce (_: parent.internal.variablesOf name);
+
   assertions = [
     {
       assertion = config.ekn.clusterUid == parent.ekn.clusterUid;
       message = "`${option}.modules` set an `ekn.clusterUid` of their own, but a configuration is for one cluster. Set it at the top level only; another cluster needs another configuration.";
+    }
+    {
+      assertion = deeper == [ ];
+      message = "`${option}.modules` declare units with `modules` of their own, which nothing would render: ${lib.concatStringsSep ", " deeper}. Declare them at the top level.";
     }
   ];
 

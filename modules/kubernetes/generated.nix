@@ -34,7 +34,12 @@ let
 
   settleHooks =
     if cfg.helmHooks.enable then
-      builtins.concatMap (import ../../nix/objects/hooks.nix { inherit lib; } cfg.helmHooks.applyEvents)
+      builtins.concatMap (
+        import ../../nix/objects/hooks.nix {
+          inherit lib;
+          inherit (config.internal) variablesOf;
+        } cfg.helmHooks.applyEvents
+      )
     else
       lib.id;
 

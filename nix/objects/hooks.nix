@@ -1,8 +1,8 @@
 # Helm hooks have no meaning outside Helm. One that runs on install or upgrade becomes an ordinary
 # object, and the others go.
 #
-#   hooks :: { lib } -> [event] -> entry -> [entry]
-{ lib }:
+#   hooks :: { lib; variablesOf; } -> [event] -> entry -> [entry]
+{ lib, variablesOf }:
 applyEvents:
 let
   # A Job cannot be changed, so a changed one must be a new one.
@@ -10,7 +10,17 @@ let
     job:
     let
       stem = builtins.substring 0 54 (job.metadata.name or job.metadata.generateName);
-      hash = builtins.hashString "sha256" (builtins.toJSON (job.spec or { }));
+      spec = builtins.toJSON (job.spec or { });
+      # Substitution comes later, but changes the Job all the same.
+      mentioned = builtins.concatLists (
+        builtins.filter builtins.isList (builtins.split "[$][{]#?([A-Za-z0-9_]+)" spec)
+      );
+      variables = lib.optionalAttrs (mentioned != [ ] && job.ekn.substitute) (
+        lib.filterAttrs (name: _: builtins.elem name mentioned) (variablesOf job.ekn.deploymentUnit)
+      );
+      hash = builtins.hashString "sha256" (
+        spec + lib.optionalString (variables != { }) (builtins.toJSON variables)
+      );
     in
     job
     // {

@@ -25,7 +25,13 @@ in
 import ../step.nix programs {
   name = "helm-${label}.json";
   # Rendering needs only the text of a store path, so no package in the values is built for it.
-  texts.values = builtins.unsafeDiscardStringContext (builtins.toJSON values);
+  texts.values =
+    if builtins.isAttrs values && !values ? outPath then
+      builtins.unsafeDiscardStringContext (builtins.toJSON values)
+    else
+      throw ''
+        The `values` of the Helm release "${name}" must be an attribute set. To read them from a file, write:
+          values = builtins.head (ekn.lib.parseYAMLStream { src = ./values.yaml; });'';
   args = [
     "helm"
     "${chart}"

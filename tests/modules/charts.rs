@@ -338,3 +338,38 @@ fn a_function_of_one_object_among_the_transformers_is_explained() {
         .refusal()
         .says("belongs in `overrides`");
 }
+
+#[test]
+fn values_can_be_read_from_a_file() {
+    needs!("lib", "helm");
+    let values = "values = builtins.head (ekn.lib.parseYAMLStream { src = ./values.yaml; });";
+    let configured = release(values, "").with("values.yaml", "greeting: read");
+    let pod = &configured.object("Deployment", "app")["spec"]["template"]["spec"];
+    assert_eq!(pod["containers"][1]["env"][0]["value"], "read");
+}
+
+#[test]
+fn a_hook_job_is_renamed_when_a_variable_that_it_uses_changes() {
+    needs!("lib");
+    let name = |tag: u8, other: u8| {
+        let body = format!(
+            r#"postBuild.substitute.other = {other};
+            deployment.units = {{
+              routed.postBuild.substitute.tag = {tag};
+              nested = {{ postBuild.substitute.tag = {tag}; modules = [ ./job.nix ]; }};
+            }};
+            imports = [ ./job.nix ];
+            kubernetes.namespace.Job.migrate.ekn.deploymentUnit = "routed";"#
+        );
+        let job = r#"{ kubernetes.namespace.Job.migrate = {
+          metadata.annotations."helm.sh/hook" = "pre-upgrade"; spec.image = "app:\${tag}"; }; }"#;
+        let units = "lib.mapAttrsToList (_: u: (builtins.head u.objects).metadata.name) config.kubernetes.deploymentUnits";
+        instance(&[&body]).with("job.nix", job).eval(units)
+    };
+    let (first, second) = (name(1, 1), name(2, 1));
+    assert_eq!(name(1, 2), first);
+    assert!(
+        first[0] != second[0] && first[1] != second[1],
+        "{first} {second}"
+    );
+}

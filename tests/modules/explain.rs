@@ -133,3 +133,17 @@ fn a_conflict_or_a_loser_that_fails_is_still_explained() {
         .says("b.nix, priority 100: 2");
     with("lib.mkDefault config.nope").says("value: 1");
 }
+
+#[test]
+fn a_priority_around_nothing_beats_nothing() {
+    needs!("lib");
+    let configured = instance(&[
+        "kubernetes.objects.shop.Pod.web.spec.priority = 1;",
+        "kubernetes.objects.shop.Pod.web.spec.priority = lib.mkForce (lib.mkIf false 2);",
+    ]);
+    let explain = configured
+        .0
+        .ekn()
+        .words("explain shop/Pod/web spec.priority");
+    explain.ok().says("won    a.nix").never_says("lost");
+}

@@ -195,7 +195,11 @@ fn renamed_options_warn_on_use_and_the_per_object_one_is_silent() {
 #[test]
 fn a_check_that_returns_something_else_does_not_pass() {
     needs!("lib");
-    for verdict in [r#"[ "bad" ]"#, r#"{ error = [ "bad" ]; }"#] {
+    for verdict in [
+        r#"{ errors = "one"; }"#,
+        r#"[ "bad" ]"#,
+        r#"{ error = [ "bad" ]; }"#,
+    ] {
         instance(&[
             TWO,
             &format!("kubernetes.objectChecks = [ (_: {verdict}) ];"),
