@@ -23,7 +23,9 @@ let
 
       options = {
         chart = mkOption {
-          type = types.path;
+          type = types.path // {
+            description = "path or package (for a chart in a repository, `ekn pin chart` prints one)";
+          };
           description = "The chart: a folder, an archive, or the result of `pkgs.fetchHelm`.";
         };
 

@@ -68,6 +68,21 @@ const ADVICE: &[Advice] = &[
         text: "Write `lib.` before it, and take `lib` in the module's arguments: `{ lib, ... }:`.",
     },
     Advice {
+        message: &["cannot coerce an integer to a string"],
+        trace: "",
+        text: "Write `toString` before the number.",
+    },
+    Advice {
+        message: &["attribute '", "' missing"],
+        trace: "is not externally provided",
+        text: "A module takes an argument of that name, which nothing gives it. Correct the name, or pass it in `specialArgs`.",
+    },
+    Advice {
+        message: &["invalid UTF-8 byte"],
+        trace: "",
+        text: "A string holds bytes that are no text, most likely from `builtins.readFile`. Save that file in base64, for `binaryData`.",
+    },
+    Advice {
         message: &["allow-import-from-derivation"],
         trace: "",
         text: "Helm releases, `importyaml` and `postBuild` are built during evaluation. Allow it with \
@@ -135,6 +150,20 @@ impl Failure {
         short_paths(&brief)
     }
 
+    /// Whether this is a type error whose place only the whole trace has.
+    pub(super) fn needs_its_trace(&self) -> bool {
+        self.position.is_none() && self.message.as_deref().is_some_and(is_type_error)
+    }
+
+    /// The file and line of the trace's last `at FILE:LINE:COLUMN:`.
+    pub(super) fn innermost_frame(&self) -> Option<(String, u64)> {
+        self.text.lines().rev().find_map(|line| {
+            let place = line.trim().strip_prefix("at ")?.strip_suffix(':')?;
+            let (file, line) = place.rsplit_once(':')?.0.rsplit_once(':')?;
+            Some((file.to_owned(), line.parse().ok()?))
+        })
+    }
+
     /// What `ekn-build` said in a derivation that failed, whole: Nix shows only the last lines.
     fn failed_step(&self, message: &str) -> Option<String> {
         let (_, lines) = self
@@ -166,20 +195,22 @@ impl Failure {
     }
 }
 
-/// A type error of Nix ends with the value that it found, which may hold a Secret.
-fn without_found_value(message: &str) -> &str {
-    let is_type_error = [
+fn is_type_error(message: &str) -> bool {
+    let starts = [
         "expected ",
         "cannot coerce ",
         "attempt to call ",
         "value is ",
         "cannot convert ",
         "cannot compare ",
-    ]
-    .iter()
-    .any(|start| message.starts_with(start));
+    ];
+    starts.iter().any(|start| message.starts_with(start))
+}
+
+/// A type error of Nix ends with the value that it found, which may hold a Secret.
+fn without_found_value(message: &str) -> &str {
     match message.find([':', ';']) {
-        Some(end) if is_type_error => &message[..end],
+        Some(end) if is_type_error(message) => &message[..end],
         _ => message,
     }
 }

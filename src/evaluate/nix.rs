@@ -76,6 +76,24 @@ impl Nix {
     }
 
     fn run(&self, command: &mut Command) -> Result<Vec<u8>> {
+        let mut failure = match self.attempt(command)? {
+            Ok(output) => return Ok(output),
+            Err(failure) if self.show_trace => bail!("{}", failure.whole()),
+            Err(failure) => failure,
+        };
+        if failure.needs_its_trace() {
+            let quiet = Self {
+                log: |_| {},
+                ..*self
+            };
+            if let Ok(Err(traced)) = quiet.attempt(command.arg("--show-trace")) {
+                failure.position = traced.innermost_frame();
+            }
+        }
+        bail!("{}", failure.briefly())
+    }
+
+    fn attempt(&self, command: &mut Command) -> Result<Result<Vec<u8>, Failure>> {
         let mut child = command
             .spawn()
             .map_err(|cause| cannot_start("nix", cause))?;
@@ -95,9 +113,8 @@ impl Nix {
         let status = child.wait().context("cannot wait for nix")?;
         read.context("cannot read from nix")?;
         match failure {
-            _ if status.success() => Ok(output),
-            Some(failure) if self.show_trace => bail!("{}", failure.whole()),
-            Some(failure) => bail!("{}", failure.briefly()),
+            _ if status.success() => Ok(Ok(output)),
+            Some(failure) => Ok(Err(failure)),
             None => bail!("nix ended with {status}"),
         }
     }
