@@ -1,27 +1,17 @@
 # Files a list of objects as `<namespace>.<Kind key>.<name>`, from that list and the built-in table alone.
 #
 #   file :: label -> [object] -> attribute set
-{
-  lib,
-  kinds,
-  merge,
-}:
+{ lib, kinds }:
 label: objects:
 let
   inherit (builtins) groupBy mapAttrs;
 
-  # A transformer may have left a priority on these.
-  plain =
-    value:
-    if builtins.isString value then
-      builtins.unsafeDiscardStringContext value
-    else
-      merge.resolve [ ] label value;
+  plain = value: if builtins.isString value then builtins.unsafeDiscardStringContext value else value;
 
   described = map (
     object:
     let
-      metadata = if object ? metadata._type then plain object.metadata else object.metadata or { };
+      metadata = object.metadata or { };
       namespace = plain (metadata.namespace or null);
     in
     if object ? kind && object ? apiVersion then

@@ -19,25 +19,35 @@
 }:
 let
   inherit (builtins) mapAttrs;
-  file = import ./file.nix { inherit lib kinds merge; } label;
+  file = import ./file.nix { inherit lib kinds; } label;
 
-  changes = merge.changes { keepPriorities = true; };
-  resolved =
-    before:
-    changes.one (lib.optionals (before != null) [
-      before.kind or ""
-      before.metadata.name or ""
-    ]) label before;
+  priorities = import ./priorities.nix { inherit lib merge; };
+  # A function's `mkDefault` is meant for the modules, so it beats what was imported.
+  changes = merge.changes 1400;
+  locate =
+    object:
+    builtins.filter builtins.isString [
+      (object.kind or null)
+      (object.metadata.name or null)
+    ];
 
   objects = lib.pipe result.objects (map overEach overrides ++ map overList transformers);
-  overEach = override: map (object: resolved object (override object));
+  overEach =
+    override:
+    map (
+      object:
+      let
+        made = override object;
+      in
+      priorities.note object made (changes.changed (locate object) label object made)
+    );
   overList =
     transformer: given:
     let
       made = builtins.addErrorContext "while running a transformer of an import" (transformer given);
     in
     if builtins.isList made then
-      changes.each resolved given made
+      map (each: priorities.note each.before each.after each.value) (changes.each locate label given made)
     else
       throw "A function of the `transformers` of ${label} must return a list. A function of one object belongs in `overrides`.";
 
@@ -51,8 +61,9 @@ let
 
   defaults = { inherit deploymentUnit substitute; };
   mark =
-    namespace: key: name: object:
+    namespace: key: name: plain:
     let
+      object = priorities.restore plain;
       original = builtins.tryEval (originals.${namespace}.${key}.${name} or null);
     in
     object
@@ -75,9 +86,7 @@ let
   addsNamespace = namespace != null && !filed ? none.Namespace.${namespace};
 
   declared = kinds.declaredBy (
-    map (crd: merge.resolve [ ] label (removeAttrs crd [ "ekn" ])) (
-      builtins.filter (object: object.kind == "CustomResourceDefinition") objects
-    )
+    builtins.filter (object: object.kind == "CustomResourceDefinition") objects
   );
   ambiguous = lib.filterAttrs (_: namesakes: builtins.length namesakes > 1) (
     builtins.groupBy (each: each.kind) declared

@@ -1,142 +1,159 @@
 # Resolves the markers in what a user's function made from a value.
 #
 # `lib.recursiveUpdate` puts a marker in the place of a list or a leaf, and mixes it into a map. In
-# either case the marker is meant as a patch, so what it displaced is laid beneath it again.
+# either case the marker is meant as a patch, so what it displaced is laid beneath it again. Where
+# that cannot be told for certain, the marker is refused.
+#
+# An origin is `{ values; certain; }`: what may have stood at a place, and whether the one value did.
 {
   lib,
+  messages,
   definitions,
   value,
   eager,
 }:
-{
-  # Whether a priority stays in the result, for modules that have yet to meet it.
-  keepPriorities,
-}:
+# The priority of what the function was given. Any plain value replaces it.
+priority:
 let
   inherit (builtins)
     all
     any
     attrValues
+    concatMap
+    filter
+    head
     isAttrs
     isList
     isString
     length
     mapAttrs
     ;
-  inherit (definitions) isMap markerKeys;
+  inherit (definitions) is isMap;
   inherit (value) isPlain resolve;
 
-  isMarker = each: isAttrs each && definitions.markerOf { value = each; } != null;
+  markerOf = each: if isAttrs each then definitions.markerOf { value = each; } else null;
 
-  # Whether an earlier function's marker stands here.
-  isKept = each: keepPriorities && isMarker each && each ? content;
+  within =
+    origin: key:
+    origin
+    // {
+      values = concatMap (each: if each ? ${key} then [ each.${key} ] else [ ]) origin.values;
+    };
 
-  verbatim = content: {
-    _type = "untyped";
-    inherit content;
-  };
-
-  # Yields to a plain value, and not to `mkDefault`.
-  given = content: lib.mkOverride 900 content // { given = true; };
   yielding =
     each:
-    if isKept each then
-      yielding each.content
-    else if isMap each then
+    if isMap each && each != { } then
       mapAttrs (_: yielding) each
+    else if each == { } then
+      lib.mkOptionDefault each
     else
-      given (if isList each then map yielding each else each);
+      lib.mkOverride priority (if isList each then map yielding each else each) // { given = true; };
 
-  # On the leaves, so that the next function still finds maps.
-  pushDown =
-    marker: content:
-    if isMap content && !isMarker content then
-      mapAttrs (_: pushDown marker) content
-    else
-      marker // { inherit content; };
-
-  # The keys of the map that `marker` was mixed into.
+  # The keys of the map that `marker` was mixed into. Its own may have covered some.
   mixedIn =
-    before: marker:
+    origin: marker:
     let
-      own = markerKeys.${marker._type};
+      own = definitions.markerKeys.${marker._type};
+      covered = lib.filterAttrs (key: _: builtins.elem key own);
     in
-    if isKept before then
-      { }
-    else
-      removeAttrs marker ([ "_type" ] ++ own)
-      // lib.optionalAttrs (isMap before) (lib.filterAttrs (key: _: builtins.elem key own) before);
+    removeAttrs marker ([ "_type" ] ++ own)
+    // lib.mergeAttrsList (map covered (lib.optionals origin.certain (filter isMap origin.values)));
 
-  beneath =
-    before: marker:
+  rebaseMarker =
+    loc: file: origin: marker:
     let
-      rest = mixedIn before marker;
-      inner =
-        if marker._type == "if" then marker // { content = rebase before marker.content; } else marker;
+      def = {
+        inherit file;
+        value = marker;
+      };
+      rest = mixedIn origin marker;
+      holds = is "if" def && marker.condition == true || is "ifExists" def && origin.values != [ ];
+      wins = each: is "override" each && each.value.priority < priority;
+      isPatch =
+        each: definitions.isListMarker each || is "order" each || is "override" each && !wins each;
+      hasContent = each: each != { } && each != [ ] && each != null;
+      over =
+        base:
+        lib.mkMerge [
+          (yielding base)
+          marker
+        ];
     in
-    if rest != { } then
-      lib.mkMerge [
-        (yielding rest)
-        marker
-      ]
-    else if keepPriorities && marker._type == "override" then
-      verbatim (pushDown marker marker.content)
-    else if keepPriorities && marker._type == "untyped" then
-      verbatim marker
-    else if before == null then
-      inner
+    if holds then
+      rebase loc file origin (
+        if isMap marker.content then lib.recursiveUpdate rest marker.content else marker.content
+      )
+    else if wins def then
+      marker
+    else if rest != { } then
+      over (resolve loc file (rebase loc file origin rest))
+    else if origin.values == [ ] || !all isPatch (definitions.candidates loc [ def ]) then
+      marker
+    else if origin.certain then
+      over (head origin.values)
+    else if any hasContent origin.values then
+      messages.refuse loc [ def ] "has a marker, but which value it is to patch cannot be told."
+        "To patch a copy, make it with `lib.mkMerge [ original { … } ]`. To start from nothing, put `lib.mkForce` around the marker."
     else
-      lib.mkMerge [
-        (if isMap before && !isKept before then given (verbatim before) else yielding before)
-        inner
-      ];
+      marker;
 
-  # What an element was before: the one of its name, or else of its place.
-  counterparts =
-    before: after:
+  # The origin of each element: the given one of its name, or else any of those that are gone.
+  originsOf =
+    origin: after:
     let
+      before = builtins.concatLists (filter isList origin.values);
       text = each: if isString each then builtins.unsafeDiscardStringContext each else "";
-      nameOf = each: text (each.metadata.name or each.name or null);
-      placeOf = each: "${text (each.kind or null)} ${text (each.metadata.namespace or null)}";
-      byName = builtins.groupBy nameOf before;
-      counterpart =
-        index: element:
-        let
-          namesakes = byName.${nameOf element} or [ ];
-          alike = builtins.filter (each: placeOf each == placeOf element) namesakes;
-        in
-        # A marker around an element is about that element, and must not bring another back.
-        if isMarker element && !definitions.isListMarker { value = element; } then
-          if element.condition or false == true then counterpart index element.content else null
-        else if nameOf element != "" && length alike == 1 then
-          builtins.head alike
-        else if namesakes != [ ] && length before == length after then
-          builtins.elemAt before index
+      opened =
+        each:
+        if markerOf each == "if" && !each ? name && !each ? kind && each.condition == true then
+          opened each.content
         else
-          null;
+          each;
+      nameOf = each: text (each.metadata.name or each.name or null);
+      byName = builtins.groupBy nameOf before;
+      matchOf =
+        element:
+        let
+          same = path: filter (each: lib.attrByPath path null each == lib.attrByPath path null element);
+          namesakes = same [ "kind" ] (byName.${nameOf element} or [ ]);
+          found = if length namesakes > 1 then same [ "metadata" "namespace" ] namesakes else namesakes;
+        in
+        lib.optionals (nameOf element != "" && length found == 1) found;
+      gone = lib.subtractLists (after ++ concatMap (each: matchOf (opened each)) after) before;
     in
-    counterpart;
-
-  rebaseEach =
-    next: before: after:
-    let
-      counterpart = counterparts (if isList before then before else [ ]) after;
-    in
-    lib.imap0 (index: element: next (counterpart index element) element) after;
+    map (
+      element:
+      let
+        match = matchOf (opened element);
+      in
+      if match != [ ] then
+        origin // { values = match; }
+      else
+        {
+          # Any other marker around an element is about that element alone.
+          values = lib.optionals (markerOf (opened element) == null) gone;
+          certain = false;
+        }
+    ) after;
 
   # A definition that means what `after` meant.
   rebase =
-    before: after:
+    loc: file: origin: after:
     if !isMap after && !isList after then
       after
-    else if before == after then
-      verbatim after
+    else if origin.certain && origin.values == [ after ] then
+      {
+        _type = "untyped";
+        content = after;
+      }
     else if isList after then
-      rebaseEach rebase before after
-    else if isMarker after then
-      beneath before after
+      lib.imap0 (index: each: rebase (loc ++ [ index ]) file each.fst each.snd) (
+        lib.zipLists (originsOf origin after) after
+      )
+    else if markerOf after != null then
+      rebaseMarker loc file origin after
     else
-      mapAttrs (key: rebase (before.${key} or null)) after;
+      mapAttrs (key: rebase (loc ++ [ key ]) file (within origin key)) after;
 
   changesArePlain =
     before: after:
@@ -147,27 +164,53 @@ let
     );
 
   # What the function left alone compares equal by pointer, and is not walked again.
-  one =
-    loc: file: before: after:
+  resolveFrom =
+    loc: file: origin: after:
+    let
+      before = if length origin.values == 1 then head origin.values else null;
+    in
     if eager && (builtins.tryEval (changesArePlain before after)).value then
       after
     else if
       !isMap before || !isMap after || after ? _type || any (each: each ? _type) (attrValues after)
     then
-      resolve loc file (rebase before after)
+      resolve loc file (rebase loc file origin after)
     else
       mapAttrs (
         key: each:
         if isString each || before ? ${key} && before.${key} == each then
           each
         else
-          one (loc ++ [ key ]) file (before.${key} or null) each
+          resolveFrom (loc ++ [ key ]) file (within origin key) each
       ) after;
+
+  originOf = certain: before: {
+    inherit certain;
+    values = [ before ];
+  };
 in
 {
-  # one :: location -> file -> before -> after -> value
-  inherit one;
+  # changed :: location -> file -> before -> after -> value
+  changed =
+    loc: file: before:
+    resolveFrom loc file (originOf true before);
 
-  # each :: (before -> after -> value) -> [before] -> [after] -> [value]
-  each = rebaseEach;
+  # The same for a value that may be a copy of `before`, or new.
+  derived =
+    loc: file: before:
+    resolveFrom loc file (originOf false before);
+
+  # each :: (after -> location) -> file -> [before] -> [after] -> [ { before; after; value; } ]
+  each =
+    locate: file: before: after:
+    lib.zipListsWith (origin: element: {
+      before = if origin.certain then head origin.values else null;
+      after = element;
+      # The search among all the objects that are gone is spared where there is no marker.
+      value =
+        if !origin.certain && isPlain element then
+          element
+        else
+          resolveFrom (locate element) file origin element;
+    }) (originsOf (originOf true before) after) after;
 }

@@ -12,18 +12,19 @@
 let
   inherit (builtins) all concatMap foldl';
 
-  changes = merge.changes { keepPriorities = false; };
+  # What an object has already beats a function's `mkDefault`.
+  changes = merge.changes 900;
 
-  # Resolves the markers in what a function made from `before`, and checks it as a defined object is checked.
+  # Resolves the markers in what a function made, and checks it as a defined object is checked.
   tidy =
-    option: entry: before: made:
+    option: resolve: entry: made:
     let
       loc = [
         (entry.object.metadata.namespace or "none")
         entry.object.kind
         (entry.object.metadata.name or "")
       ];
-      object = changes.one loc option before made;
+      object = resolve loc option entry.object made;
       inherit (object) metadata;
       strings =
         field:
@@ -56,11 +57,9 @@ let
       generator:
       let
         made = generator entry.object;
-        # Only a copy of the source has anything of it to patch.
-        before = if made.kind or null == entry.object.kind then entry.object else { };
       in
       lib.optional (made != { }) {
-        object = tidy "kubernetes.generators" entry before made;
+        object = tidy "kubernetes.generators" changes.derived entry made;
         files = entry.files ++ [ "kubernetes.generators" ];
         exempt = false;
         context = entry.context or "";
@@ -74,7 +73,10 @@ let
     else
       foldl' (
         entry: transformer:
-        entry // { object = tidy "kubernetes.transformers" entry entry.object (transformer entry.object); }
+        entry
+        // {
+          object = tidy "kubernetes.transformers" changes.changed entry (transformer entry.object);
+        }
       ) entry transformers;
 
   accepts =

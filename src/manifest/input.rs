@@ -81,10 +81,11 @@ fn folder(root: &Path) -> Result<Vec<Input>> {
 /// Whether a dangling link can be told by its name to be neither a manifest nor a folder of them.
 fn hides_nothing(link: &Path) -> bool {
     let name = link.file_name().unwrap_or_default().to_string_lossy();
-    let is_another_file = name.rsplit_once('.').is_some_and(|(_, extension)| {
-        extension.len() > 1 && extension.bytes().all(|byte| byte.is_ascii_alphabetic())
-    });
-    !is_manifest(link) && (is_another_file || name == "result" || name.starts_with("result-"))
+    let is_another_file = [".md", ".nix", ".txt"]
+        .iter()
+        .any(|end| name.ends_with(end));
+    let is_a_result = name == "result" || name.starts_with("result-");
+    is_another_file || (is_a_result && !is_manifest(link))
 }
 
 /// The message for a link in the folder `root` that leads nowhere.

@@ -266,12 +266,13 @@ fn a_link_out_of_an_imported_folder_is_followed_or_named() {
                 "{apiVersion: v2, name: app, version: 1.0.0}",
             )
             .with("shared/app.yaml", APP);
-        for link in ["app/common", "chart/templates"] {
+        for link in ["app/example.com", "chart/templates"] {
             std::os::unix::fs::symlink("../shared", linked.0.join(link)).unwrap();
         }
         linked
     };
-    (linked("importyaml.app.src = ./app;").refusal()).says("the link \"common\" leads nowhere");
+    (linked("importyaml.app.src = ./app;").refusal())
+        .says("the link \"example.com\" leads nowhere");
     (linked("helm.releases.app.chart = ./chart;").refusal())
         .says("the link \"templates\" leads nowhere");
     for module in [

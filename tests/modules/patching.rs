@@ -74,19 +74,52 @@ fn a_list_marker_patches_the_list_that_it_displaced() {
 #[test]
 fn a_marker_inside_an_element_patches_that_element_wherever_it_has_moved() {
     needs!("lib");
-    let functions = r#"[ (o: lib.recursiveUpdate o { spec = {
-        containers = map (c: c // { args = lib.mkAfter [ "-v" ]; }) (lib.reverseList o.spec.containers ++ [ { name = "c"; } ]);
-        ports = map (_: { hosts = lib.mkBefore [ "o" ]; }) o.spec.ports;
-    }; }) ]"#;
-    assert_everywhere(functions, |spec| {
-        let containers = spec["containers"].as_array_mut().unwrap();
-        containers.reverse();
-        containers.push(json!({ "name": "c", "args": [] }));
-        for container in containers {
-            push(&mut container["args"], "-v".into());
-        }
-        spec["ports"] = json!([{ "hosts": ["o", "p"] }, { "hosts": ["o", "q"] }]);
-    });
+    let patch = r#"{ spec = {
+        containers = map (c: c // { args = lib.mkIf true (lib.mkAfter [ "-v" ]); }) (lib.reverseList o.spec.containers ++ [ { name = "c"; } ]);
+        ports = map (p: lib.mkMerge [ p { hosts = lib.mkBefore [ "o" ]; } ]) o.spec.ports;
+    }; }"#;
+    for wrapper in ["lib.id", "lib.mkIf true"] {
+        let functions = format!("[ (o: lib.recursiveUpdate o ({wrapper} {patch})) ]");
+        assert_everywhere(&functions, |spec| {
+            let containers = spec["containers"].as_array_mut().unwrap();
+            containers.reverse();
+            containers.push(json!({ "name": "c", "args": [] }));
+            for container in containers {
+                push(&mut container["args"], "-v".into());
+            }
+            spec["ports"] = json!([{ "hosts": ["o", "p"] }, { "hosts": ["o", "q"] }]);
+        });
+    }
+}
+
+#[test]
+fn a_marker_is_refused_where_what_it_displaced_cannot_be_told() {
+    needs!("lib");
+    let update = |patch: &str| format!("(o: lib.recursiveUpdate o {{ {patch} }})");
+    let nameless =
+        update(r#"spec.ports = map (p: p // { hosts = lib.mkAfter [ "r" ]; }) o.spec.ports;"#);
+    let renamed = update(r#"metadata.name = "new"; spec.priority = lib.mkIf false 1;"#);
+    let mut modules = places(&format!("[ {nameless} ]")).to_vec();
+    modules.push(format!(
+        "importyaml.app.transformers = [ (map {renamed}) ];"
+    ));
+    modules.push(format!("kubernetes.generators = [ {renamed} ];"));
+    for module in modules {
+        let refused = importing(&module).refusal();
+        refused.says("which value it is to patch cannot be told");
+    }
+}
+
+#[test]
+fn an_object_that_an_imports_transformer_moves_is_still_patched() {
+    needs!("lib");
+    let moved = importing(
+        r#"importyaml.app.transformers = [ (map (o: lib.recursiveUpdate o {
+          metadata.namespace = "moved"; spec.priority = lib.mkIf false 1;
+        })) ];"#,
+    );
+    assert_eq!(moved.names(), ["moved/Pod/web"]);
+    assert_eq!(moved.object("Pod", "web")["spec"], spec());
 }
 
 #[test]
@@ -141,26 +174,55 @@ fn each_function_sees_the_markers_of_the_last_resolved() {
 fn a_default_yields_to_the_object_in_a_transformer_and_to_the_modules_in_an_import() {
     needs!("lib");
     let [global, of_import @ ..] = places(
-        r#"[ (o: lib.recursiveUpdate o { spec.priority = lib.mkDefault 1; spec.limits = lib.mkDefault { a = 1; b = 1; }; })
-             (o: lib.recursiveUpdate o { spec.limits.c = 3; }) ]"#,
+        r#"[ (o: lib.recursiveUpdate o (lib.mkIf true {
+               metadata.annotations = lib.mkDefault { owner = "us"; };
+               spec = {
+                 priority = lib.mkDefault 1;
+                 nodeSelector = lib.mkDefault { zone = "a"; };
+                 containers = lib.mkNamedList { b.image = lib.mkDefault "b:2"; };
+                 limit = lib.mkDefault 1;
+               };
+             }))
+             (o: lib.recursiveUpdate o { spec.seen = o.spec.priority + 1; }) ]"#,
     );
+    let mut expected = spec();
+    (expected["limit"], expected["seen"]) = (1.into(), 8.into());
     let pod = importing(&global).object("Pod", "web");
-    assert_eq!(pod["spec"]["priority"], 7);
+    assert_eq!(pod["spec"], expected);
+    assert_eq!(pod["metadata"]["annotations"], json!({ "owner": "us" }));
+
+    for key in ["limit", "seen"] {
+        expected[key] = 2.into();
+    }
+    expected["priority"] = 1.into();
+    expected["nodeSelector"] = json!({ "zone": "a" });
+    expected["containers"][1]["image"] = "b:2".into();
     for module in of_import {
-        let module = module + "kubernetes.objects.shop.Pod.web.spec.limits.b = 2;";
-        let pod = importing(&module).object("Pod", "web");
-        assert_eq!(pod["spec"]["priority"], 1);
-        assert_eq!(pod["spec"]["limits"], json!({ "a": 1, "b": 2, "c": 3 }));
+        let module = module + "kubernetes.objects.shop.Pod.web.spec.limit = 2;";
+        assert_eq!(importing(&module).object("Pod", "web")["spec"], expected);
     }
 }
 
 #[test]
-fn a_generator_patches_a_copy_of_its_source_and_no_other_kind() {
+fn an_import_made_of_defaults_can_still_be_filtered_and_overridden() {
+    needs!("lib");
+    let soft = importing(
+        "importyaml.app.overrides = [ ekn.mkDefaults ekn.mkDefaults ]; kubernetes.objects.shop.Pod.web.spec.priority = 1;",
+    );
+    assert_eq!(soft.names(), ["shop/Pod/web"]);
+    assert_eq!(soft.object("Pod", "web")["spec"]["priority"], 1);
+}
+
+#[test]
+fn a_generators_result_has_nothing_of_its_source_but_what_it_asks_for() {
     needs!("lib");
     let made = importing(
         r#"kubernetes.generators = [
-          (o: lib.recursiveUpdate o { metadata.name = "copy"; spec.containers = lib.mkNamedList { a.image = "a:2"; }; })
-          (o: { inherit (o) apiVersion metadata; kind = "Service"; spec.ports = lib.mkNamedList { http = { }; }; })
+          (o: lib.mkMerge [ o { metadata.name = lib.mkForce "copy"; spec.containers = lib.mkNamedList { a.image = lib.mkForce "a:2"; }; } ])
+          (o: { inherit (o) apiVersion metadata; kind = "Service"; spec = {
+            ports = lib.mkForce (lib.mkNamedList { http = { }; });
+            type = lib.mkIf false "NodePort";
+          }; })
         ];"#,
     );
     let mut copy = spec();
