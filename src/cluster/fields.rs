@@ -30,6 +30,17 @@ pub(super) fn is_client_side(entry: &Value) -> bool {
     entry["manager"] == CLIENT_SIDE && entry["subresource"].is_null()
 }
 
+/// Helm 3 only updates, and Helm 4 applies.
+pub(super) fn is_by_helm(entry: &Value) -> bool {
+    entry["manager"] == "helm" && entry["subresource"].is_null()
+}
+
+/// Whether a declaration is of more than metadata.
+pub(super) fn has_content(object: &Object) -> bool {
+    let frame = ["apiVersion", "kind", "metadata"];
+    object.0.keys().any(|key| !frame.contains(&key.as_str()))
+}
+
 /// Whether `entry` owns more than metadata and status.
 pub(super) fn owns_content(entry: &Value) -> bool {
     let mut owned = entry["fieldsV1"].as_object().into_iter().flatten();

@@ -15,6 +15,9 @@ pub(super) const HAND_APPLIED: &str = "ekn.dev/hand-applied";
 /// once the unit is gone. A controller's copy of it names a manager that never applied the copy.
 pub(super) const FIELD_MANAGER: &str = "ekn.dev/field-manager";
 
+/// On an object that was there before, and of which only metadata is declared. It is not ours to prune.
+pub(super) const BORROWED: &str = "ekn.dev/borrowed";
+
 /// Adds what only an apply sends. The unit's own labels are on the object already.
 pub(super) fn stamp(settings: &Settings, item: &mut Item) {
     let unit = item.unit.as_deref();

@@ -103,7 +103,8 @@ impl<'a> Reclaim<'a> {
                 .old_managers
                 .iter()
                 .any(|old| entry["manager"] == **old);
-            named && entry["operation"] == "Apply" && entry["manager"] != manager
+            let is_declared = entry["operation"] == "Apply" || fields::is_by_helm(entry);
+            named && is_declared && entry["manager"] != manager
         };
         let mut attempt = 0;
         loop {

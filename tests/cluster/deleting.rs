@@ -165,7 +165,9 @@ fn a_kind_that_may_not_be_listed_makes_the_prune_incomplete_and_no_more() {
     let report = run.says("the prune is incomplete").json();
     assert_eq!(named(&report, "pruned"), ["c0"]);
     let gaps = report["incomplete"].as_array().unwrap();
-    assert!(gaps.contains(&json!("deployments.apps: listing is forbidden")));
+    assert!(gaps.contains(&json!(
+        "deployments.apps: listing is forbidden across namespaces"
+    )));
     assert!(
         !gaps
             .iter()

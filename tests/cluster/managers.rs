@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::objects::with;
+use crate::objects::{namespace, with};
 use crate::site::{about, named, outcomes};
 use crate::support::cluster::path_of;
 
@@ -275,4 +275,98 @@ fn an_immutable_field_that_only_client_side_apply_set_is_predicted_and_recreated
         site.live(&set)["spec"]["podManagementPolicy"],
         "OrderedReady"
     );
+}
+
+#[test]
+fn declaring_a_namespace_leaves_the_labels_that_kubectl_gave_it() {
+    needs!("kubectl");
+    let mut site = site!();
+    let home = namespace(&site.name);
+    let guarded = with(&home, "/metadata/labels/mesh", "on");
+    let apply = site.cluster.kubectl().words("apply --validate=false -f -");
+    apply.stdin(guarded.to_string()).ok();
+    site.declare([&home]).apply("");
+    assert_eq!(site.live(&home)["metadata"]["labels"]["mesh"], "on");
+}
+
+#[test]
+fn a_field_that_excludes_one_of_client_side_apply_takes_its_place() {
+    needs!("kubectl");
+    let mut site = site!();
+    let with_env = |env| {
+        with(
+            &site.deployment("web"),
+            "/spec/template/spec/containers/0/env",
+            json!([env]),
+        )
+    };
+    let new = json!({ "name": "T", "valueFrom": { "secretKeyRef": { "name": "a", "key": "b" } } });
+    let (old, web) = (
+        with_env(json!({ "name": "T", "value": "1" })),
+        with_env(new.clone()),
+    );
+    let apply = site.cluster.kubectl().words("apply --validate=false -f -");
+    apply.stdin(old.to_string()).ok();
+
+    site.declare([&with(&web, "/spec/replicas", -1)])
+        .ekn("kubeapply")
+        .fails();
+    assert_eq!(site.managers(&web), ["kubectl-client-side-apply"]);
+    let report = site.declare([&web]).apply_as_predicted("");
+    assert_eq!(outcomes(&report), ["changed Deployment web"]);
+    assert_eq!(
+        site.live(&web)["spec"]["template"]["spec"]["containers"][0]["env"],
+        json!([new])
+    );
+    assert_eq!(site.managers(&web), ["ekn"]);
+}
+
+#[test]
+fn a_release_of_either_helm_is_taken_over_by_reclaim() {
+    needs!("helm", "helm3");
+    for helm in ["helm", "helm3"] {
+        let mut site = site!();
+        let map = site.config_map("a");
+        site.project
+            .write(
+                "chart/Chart.yaml",
+                "{apiVersion: v2, name: app, version: 1.0.0}",
+            )
+            .write(
+                "chart/templates/a.yaml",
+                with(&map, "/data/old", "1").to_string(),
+            );
+        let install = site
+            .project
+            .program(helm)
+            .words("install app ./chart --namespace");
+        install
+            .arg(&site.name)
+            .env("KUBECONFIG", &site.cluster.kubeconfig)
+            .ok();
+
+        let words = "reclaim --field-manager-from helm";
+        site.declare([&map]).ekn("kubeapply").ok().says(words);
+        site.ekn(words).ok().says("1 reclaimed");
+        site.ekn("kubeapply").ok().never_says("Helm");
+        assert_eq!(site.live(&map)["data"], map["data"]);
+    }
+}
+
+#[test]
+fn one_manager_in_and_outside_a_hand_applied_unit_empties_nothing_and_names_what_goes() {
+    let mut site = site!();
+    let (map, home) = (site.config_map("a"), namespace(&site.name));
+    let guarded = with(&home, "/metadata/labels/mesh", "on");
+    site.nest("boot", [&map, &guarded]).apply("--target boot");
+
+    let bare = site.object("v1 ConfigMap", "a", json!({}));
+    let run = site.declare([&home, &bare]).ekn("kubeapply").fails();
+    run.says("this replaces metadata.labels.mesh; if it is declared both in and outside the unit \"boot\"")
+        .says("would empty it");
+    assert_eq!(site.live(&map)["data"], map["data"]);
+    site.declare([&map])
+        .ekn("kubeapply")
+        .ok()
+        .never_says("warning");
 }

@@ -233,17 +233,31 @@ fn identity_comes_from_the_kinds_scope_and_not_from_what_was_written() {
 }
 
 #[test]
-fn an_object_that_was_only_labelled_is_kept_unless_it_has_no_content() {
-    let mut site = site!();
-    site.cluster.apply("someone", &site.config_map("theirs"));
-    let bare = ["theirs", "empty"].map(|name| site.object("v1 ConfigMap", name, json!({})));
-    let shared = site.config_map("shared");
-    site.declare(bare.iter().chain([&shared])).apply("");
-    site.cluster
-        .apply("someone", &with(&shared, "/data", json!({ "b": "2" })));
+fn an_object_that_was_only_labelled_is_kept() {
+    // Among many of their kind, they are not in the list that an apply reads.
+    for others in [0, 10] {
+        let mut site = site!();
+        let bare = |name| site.object("v1 ConfigMap", name, json!({}));
+        let [synced, empty, ours, taken] = ["synced", "empty", "ours", "taken"].map(bare);
+        site.cluster
+            .apply("kustomize-controller", &site.config_map("synced"));
+        site.cluster.apply("someone", &empty);
+        site.cluster.apply("someone", &taken);
+        let mut all = site.config_maps(others);
+        all.extend([synced.clone(), empty, ours]);
+        site.declare(all.iter().chain([&taken]))
+            .apply_as_predicted("");
+        all.push(site.config_map("taken"));
+        assert_eq!(named(&site.declare(&all).apply(""), "changed"), ["taken"]);
+        site.cluster.apply("operator", &site.config_map("ours"));
 
-    let report = site.declare([]).apply_as_predicted("--prune --allow-empty");
-    assert_eq!(named(&report, "pruned"), ["empty", "shared"]);
-    assert_kept(&report, "theirs", "its content is from someone");
-    assert!(site.has(&bare[0]));
+        all.truncate(others);
+        let report = site
+            .declare(&all)
+            .apply_as_predicted("--prune --prune-protected --allow-empty");
+        assert_eq!(named(&report, "pruned"), ["ours", "taken"]);
+        assert_kept(&report, "synced", "only its metadata was declared");
+        assert_kept(&report, "empty", "only its metadata was declared");
+        assert!(site.has(&synced));
+    }
 }

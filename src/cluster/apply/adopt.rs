@@ -1,26 +1,24 @@
 //! Takes over what client-side `kubectl apply` owns, or fields that the configuration no longer has
 //! would stay for ever.
 
+use http::Method;
 use serde_json::{Map, Value};
 
 use super::object::{Attempt, Stop, Stored};
 use super::predict;
 use crate::cluster::handle::Detail;
+use crate::cluster::report::{Change, Outcome};
 use crate::cluster::{diff, fields};
 use crate::manifest::Object;
 
 /// Controllers write to an object while its managers are being rewritten.
 const ATTEMPTS: usize = 5;
 
-/// A declaration of metadata alone labels someone else's object, and must not empty it.
+/// A declaration of metadata alone labels someone else's object, and must take nothing from it.
 pub(super) fn is_due(attempt: &Attempt<'_>, live: &Object) -> bool {
-    let frame = ["apiVersion", "kind", "metadata"];
-    let mut declared = attempt.desired.object().0.keys();
-    let has_content = declared.any(|key| !frame.contains(&key.as_str()));
-    let mut theirs = fields::entries(live)
-        .iter()
-        .filter(|e| fields::is_client_side(e));
-    attempt.run.options.force && theirs.any(|entry| has_content || !fields::owns_content(entry))
+    attempt.run.options.force
+        && fields::has_content(attempt.desired.object())
+        && fields::entries(live).iter().any(fields::is_client_side)
 }
 
 /// Follows the apply that gave `stored`, and says whether there was anything to take.
@@ -31,57 +29,84 @@ pub(super) async fn take_over(
     if !is_due(attempt, &stored.object) {
         return Ok(false);
     }
-    let (cluster, at, manager) = (attempt.run.cluster, attempt.at, &attempt.desired.manager);
     let before = attempt.send(Detail::Whole).await?.object;
     stored.object = match attempt.dry_run {
-        true => predict::adopted(cluster, at, &before).await?,
-        false => before.clone(),
+        true => predict::adopted(attempt.run.cluster, attempt.at, &before).await?,
+        false => hand_over(attempt, before.clone()).await?,
     };
-    let rounds = if attempt.dry_run { 0 } else { ATTEMPTS };
-    for round in 1..=rounds {
-        let Some(entries) = fields::hand_over(&stored.object, fields::is_client_side, manager)
-        else {
-            break;
-        };
-        match cluster.set_managers(at, &stored.object, &entries).await {
-            Err(refusal) if refusal.status != Some(409) || round == ATTEMPTS => {
-                return Err(refusal.into());
-            }
-            _ => stored.object = attempt.send(Detail::Whole).await?.object,
-        }
-    }
-    let mut lost = Vec::new();
-    losses(
-        &diff::content(&before).0,
-        &diff::content(&stored.object).0,
-        "",
-        &mut lost,
-    );
-    let taken = "taken over from client-side `kubectl apply`";
-    attempt.warnings.push(match lost.as_slice() {
-        [] => taken.to_owned(),
-        paths => format!(
-            "{taken}, without what only that set in: {}",
-            paths.join(", ")
-        ),
-    });
+    tell(attempt, &before, &stored.object);
     Ok(true)
 }
 
-/// The path of each field of `before` that `after` lacks or has otherwise.
-fn losses(
-    before: &Map<String, Value>,
-    after: &Map<String, Value>,
-    prefix: &str,
-    lost: &mut Vec<String>,
-) {
-    for (key, old) in before {
-        match (old, after.get(key)) {
-            (old, Some(new)) if old == new => {}
-            (Value::Object(old), Some(Value::Object(new))) => {
-                losses(old, new, &format!("{prefix}{key}."), lost);
+/// Follows an apply that was refused, perhaps because a new field excludes one that is to go, as
+/// `valueFrom` does `value`. `None` if taking over would not help.
+pub(super) async fn before_applying(
+    attempt: &mut Attempt<'_>,
+    live: &Object,
+) -> Result<Option<Change>, Stop> {
+    let mut wanted = fields::without_fields_of(live, fields::is_client_side);
+    predict::overlay(&mut wanted.0, &attempt.desired.object().0);
+    let cluster = attempt.run.cluster;
+    let Ok(mut stored) = cluster.rehearse(Method::PUT, attempt.at, &wanted).await else {
+        return Ok(None);
+    };
+    if !attempt.dry_run {
+        stored = hand_over(attempt, live.clone()).await?;
+    }
+    tell(attempt, live, &stored);
+    let mut change = attempt.change(Outcome::Changed, &stored);
+    if attempt.dry_run {
+        change.sides = (Some(live.clone()), Some(stored));
+    }
+    Ok(Some(change))
+}
+
+/// Makes the fields ours, and applies again, which removes those that are not declared.
+async fn hand_over(attempt: &mut Attempt<'_>, mut live: Object) -> Result<Object, Stop> {
+    let (cluster, at, manager) = (attempt.run.cluster, attempt.at, &attempt.desired.manager);
+    for round in 1..=ATTEMPTS {
+        let Some(entries) = fields::hand_over(&live, fields::is_client_side, manager) else {
+            break;
+        };
+        live = match cluster.set_managers(at, &live, &entries).await {
+            Ok(()) => attempt.send(Detail::Whole).await?.object,
+            Err(refusal) if refusal.status == Some(409) && round < ATTEMPTS => {
+                cluster.read(at, Detail::Whole).await?.ok_or(refusal)?
             }
-            _ => lost.push(format!("{prefix}{key}")),
+            Err(refusal) => return Err(refusal.into()),
+        };
+    }
+    Ok(live)
+}
+
+fn tell(attempt: &mut Attempt<'_>, before: &Object, after: &Object) {
+    let taken = "taken over from client-side `kubectl apply`";
+    attempt
+        .warnings
+        .push(match losses(before, after).as_slice() {
+            [] => taken.to_owned(),
+            paths => format!(
+                "{taken}, without what only that set in: {}",
+                paths.join(", ")
+            ),
+        });
+}
+
+/// The path of each field of `before` that `after` lacks or has otherwise.
+pub(super) fn losses(before: &Object, after: &Object) -> Vec<String> {
+    fn below(before: &Map<String, Value>, after: &Value, prefix: &str, lost: &mut Vec<String>) {
+        for (key, old) in before {
+            match (old, &after[key]) {
+                (old, new) if old == new => {}
+                (Value::Object(old), new) if new.is_object() || prefix == "metadata." => {
+                    below(old, new, &format!("{prefix}{key}."), lost);
+                }
+                _ => lost.push(format!("{prefix}{key}")),
+            }
         }
     }
+    let mut lost = Vec::new();
+    let after = diff::content(after).0.into();
+    below(&diff::content(before).0, &after, "", &mut lost);
+    lost
 }

@@ -1,9 +1,11 @@
 //! The apply engine: takes a plan through its barriers, for real, as a prediction or as a proof.
 
 mod adopt;
+mod marks;
 mod object;
 mod predict;
 mod recreate;
+mod rivals;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use super::{Attempted, Mode, Run, adopt, predict, recreate};
+use super::{Attempted, Mode, Run, adopt, marks, predict, recreate};
 use crate::cluster::discovery::Address;
 use crate::cluster::handle::{Apply, Detail};
 use crate::cluster::plan::Desired;
 use crate::cluster::poll::{self, Poll};
 use crate::cluster::quirks::{Conflict, Refusal};
 use crate::cluster::report::{Change, Event, Failure, Fault, Lack, Outcome, Taken};
-use crate::cluster::{diff, fields, labels, owners};
+use crate::cluster::{diff, fields, owners};
 use crate::manifest::Object;
 use crate::{resolve, secret};
 
@@ -62,12 +62,11 @@ pub(super) async fn apply(
 ) -> Attempted {
     // Once stored, an APIService takes over its group, and the server would dial its Service.
     let only_tried = run.options.mode == Mode::Prove && at.resource.kind == "APIService";
-    let remarked = live
-        .as_ref()
-        .and_then(|live| with_lasting_marks(desired, live));
+    let live = marks::look_again(run, desired, at, live).await;
+    let marked = live.as_ref().and_then(|live| marks::add(desired, live));
     let mut attempt = Attempt {
         run,
-        desired: remarked.as_ref().unwrap_or(desired),
+        desired: marked.as_ref().unwrap_or(desired),
         at,
         dry_run: only_tried || run.options.mode == Mode::Predict,
         warnings: Vec::new(),
@@ -75,15 +74,6 @@ pub(super) async fn apply(
     };
     let result = attempt.converge(live).await;
     attempt.conclude(result)
-}
-
-/// A secret field that is no longer declared outlasts the apply if another manager owns it too.
-fn with_lasting_marks(desired: &Desired, live: &Object) -> Option<Desired> {
-    let lasting = || fields::without_fields_of(live, |e| fields::is_apply_by(e, &desired.manager));
-    let object = secret::with_marks_of(desired.object(), live, lasting)?;
-    let mut desired = desired.clone();
-    desired.item.object = object;
-    Some(desired)
 }
 
 impl Attempt<'_> {
@@ -132,6 +122,7 @@ impl Attempt<'_> {
         let (cluster, predicting) = (self.run.cluster, self.run.options.mode == Mode::Predict);
         if let Some(live) = &live {
             self.take_from_environment(live)?;
+            self.refuse_to_empty(live)?;
         }
         // Only a comparison needs more than the metadata back.
         let detail = match live.is_some() || predicting {
@@ -158,6 +149,9 @@ impl Attempt<'_> {
             _ => Outcome::Changed,
         };
         self.look_for_leftovers(&stored.object);
+        if let Some(live) = &live {
+            self.tell_what_a_unit_loses(live, &stored.object);
+        }
         let mut change = self.change(outcome, &stored.object);
         if predicting && outcome != Outcome::Unchanged {
             change.sides = (live, Some(stored.object));
@@ -188,6 +182,13 @@ impl Attempt<'_> {
             }
             let mut change = Change::new(self.desired.subject(), Outcome::Unchanged);
             change.reason = Some("the server objects only to the stand-in for a secret".to_owned());
+            return Ok(change);
+        }
+        if let Some(live) = &live
+            && refusal.status == Some(422)
+            && adopt::is_due(self, live)
+            && let Some(change) = adopt::before_applying(self, live).await?
+        {
             return Ok(change);
         }
         if refusal.is_immutable() {
@@ -279,51 +280,11 @@ impl Attempt<'_> {
         Ok(())
     }
 
-    /// Both environments apply as the same manager, so the server sees no conflict.
-    fn take_from_environment(&mut self, live: &Object) -> Result<(), Stop> {
-        let ours = self.desired.object().label(labels::ENVIRONMENT);
-        let Some(theirs) = live
-            .label(labels::ENVIRONMENT)
-            .filter(|name| Some(*name) != ours)
-        else {
-            return Ok(());
-        };
-        let belongs = format!("it belongs to the environment \"{theirs}\"");
-        if !self.run.options.force {
-            return Err(format!("{belongs}; without --no-force it is taken").into());
-        }
-        self.warnings.push(format!(
-            "{belongs}; applying it makes it this one's, to change and to prune"
-        ));
-        Ok(())
-    }
-
     /// Ownership counts too, since it decides what a later apply removes.
     fn same(&self, live: &Object, stored: &Object) -> bool {
         let owned = |o| fields::applied_by(o, &self.desired.manager).map(|e| &e["fieldsV1"]);
         live.metadata("resourceVersion") == stored.metadata("resourceVersion") && !self.dry_run
             || owned(live) == owned(stored) && diff::content(live) == diff::content(stored)
-    }
-
-    /// Whoever else has applied our label is an earlier run of ekn, under another name.
-    fn look_for_leftovers(&mut self, stored: &Object) {
-        if self.run.options.mode == Mode::Prove {
-            return;
-        }
-        let label = format!("f:{}", labels::ENVIRONMENT);
-        for entry in fields::entries(stored) {
-            if let Some(old) = entry["manager"].as_str()
-                && old != self.desired.manager
-                && fields::is_apply_by(entry, old)
-                && entry["fieldsV1"]["f:metadata"]["f:labels"]
-                    .get(&label)
-                    .is_some()
-            {
-                self.warnings.push(format!(
-                    "what ekn applied as \"{old}\" stays; unless a unit still declares that, run `ekn reclaim --field-manager-from {old}`"
-                ));
-            }
-        }
     }
 
     pub(super) fn change(&self, outcome: Outcome, stored: &Object) -> Change {

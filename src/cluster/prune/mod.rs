@@ -10,7 +10,7 @@ mod scope;
 mod verdict;
 
 pub(super) use scope::{Scope, scopes};
-pub(super) use verdict::{Declared, deletes_its_claims, is_protected, opt_out};
+pub(super) use verdict::{Declared, deletes_its_claims, is_namespace, is_protected, opt_out};
 
 use std::collections::{BTreeSet, HashSet};
 use std::rc::Rc;

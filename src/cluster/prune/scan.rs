@@ -63,11 +63,11 @@ impl Scan {
     ) -> Vec<&'a Rc<Resource>> {
         let lists = places.map(async |(kind, namespace)| {
             let listed = cluster.list(kind, namespace, selector, Detail::Metadata);
-            (kind, listed.await)
+            (kind, namespace, listed.await)
         });
         let mut lists = stream::iter(lists).buffer_unordered(cluster.concurrency);
         let mut forbidden = Vec::new();
-        while let Some((kind, listed)) = lists.next().await {
+        while let Some((kind, namespace, listed)) = lists.next().await {
             match listed {
                 Ok(objects) => {
                     for object in objects {
@@ -78,8 +78,12 @@ impl Scan {
                 // Its CRD has just gone, or it was never really listable.
                 Err(refusal) if matches!(refusal.status, Some(404 | 405)) => {}
                 Err(refusal) if refusal.status == Some(403) => {
-                    self.gaps
-                        .push(format!("{}: listing is forbidden", kind.full_name()));
+                    let everywhere = kind.namespaced && namespace.is_none();
+                    let extent = if everywhere { " across namespaces" } else { "" };
+                    (self.gaps).push(format!(
+                        "{}: listing is forbidden{extent}",
+                        kind.full_name()
+                    ));
                     forbidden.push(kind);
                 }
                 Err(refusal) => self.gaps.push(format!("{}: {refusal}", kind.full_name())),

@@ -114,7 +114,7 @@ pub(in crate::cluster) fn is_protected(object: &Object) -> bool {
     )
 }
 
-fn is_namespace(object: &Object) -> bool {
+pub(in crate::cluster) fn is_namespace(object: &Object) -> bool {
     (object.group(), object.kind()) == ("", "Namespace")
 }
 
@@ -184,28 +184,17 @@ impl<'a> Guards<'a> {
         });
         let delivers =
             |name: &&str| self.delivery_managers.contains(name) || former_unit == Some(name);
-        let list = |names: BTreeSet<&str>| Vec::from_iter(names).join(", ");
 
         let managers: BTreeSet<&str> = fields::managers(object).collect();
         if !managers.iter().any(delivers) {
             let reason = "neither ekn nor the engine applied it";
             return Some(match managers.is_empty() {
                 true => reason.to_owned(),
-                false => format!("{reason}, but {}", list(managers)),
+                false => format!("{reason}, but {}", Vec::from_iter(managers).join(", ")),
             });
         }
-        let entries = fields::entries(object).iter();
-        let authors: BTreeSet<&str> = (entries.filter(|entry| fields::owns_content(entry)))
-            .filter_map(|entry| entry["manager"].as_str())
-            .filter(|name| *name != CONTROLLER_MANAGER)
-            .collect();
-        // A Namespace has nothing but metadata to declare.
-        (!authors.is_empty() && !authors.iter().any(delivers) && !is_namespace(object)).then(|| {
-            format!(
-                "only its metadata was declared, and its content is from {}",
-                list(authors)
-            )
-        })
+        (object.annotation(labels::BORROWED))
+            .map(|_| "it was there before, and only its metadata was declared".to_owned())
     }
 
     fn reason_to_keep(&self, object: &Object, scope: &Scope) -> Option<String> {

@@ -1,0 +1,101 @@
+//! Other deliverers of an object, whom the server does not report as a conflict.
+
+use super::Mode;
+use super::adopt::losses;
+use super::object::{Attempt, Stop};
+use crate::cluster::{fields, labels};
+use crate::manifest::Object;
+
+impl Attempt<'_> {
+    /// Both environments apply as the same manager.
+    pub(super) fn take_from_environment(&mut self, live: &Object) -> Result<(), Stop> {
+        let ours = self.desired.object().label(labels::ENVIRONMENT);
+        let Some(theirs) = live
+            .label(labels::ENVIRONMENT)
+            .filter(|name| Some(*name) != ours)
+        else {
+            return Ok(());
+        };
+        let belongs = format!("it belongs to the environment \"{theirs}\"");
+        if !self.run.options.force {
+            return Err(format!("{belongs}; without --no-force it is taken").into());
+        }
+        self.warnings.push(format!(
+            "{belongs}; applying it makes it this one's, to change and to prune"
+        ));
+        Ok(())
+    }
+
+    /// The hand-applied unit that is on one side only, where both sides apply as one manager. Each
+    /// then removes what only the other declares.
+    fn rival_unit<'a>(&'a self, live: &'a Object) -> Option<&'a str> {
+        let [ours, theirs] =
+            [self.desired.object(), live].map(|o| o.annotation(labels::HAND_APPLIED));
+        fields::applied_by(live, &self.desired.manager)?;
+        theirs.or(ours).filter(|_| ours != theirs)
+    }
+
+    pub(super) fn refuse_to_empty(&self, live: &Object) -> Result<(), Stop> {
+        let applied = fields::applied_by(live, &self.desired.manager);
+        match self.rival_unit(live) {
+            Some(unit)
+                if !fields::has_content(self.desired.object())
+                    && applied.is_some_and(fields::owns_content) =>
+            {
+                Err(format!(
+                    "only metadata is declared here, which would empty it; {}",
+                    keep_apart(unit)
+                )
+                .into())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn tell_what_a_unit_loses(&mut self, live: &Object, stored: &Object) {
+        // Under the engine's name, overwriting is what a hand-over is for.
+        let is_ours = self.run.ours.contains(self.desired.manager.as_str());
+        let Some(unit) = self.rival_unit(live).filter(|_| is_ours) else {
+            return;
+        };
+        let mut lost = losses(live, stored);
+        lost.retain(|path| !path.contains(".ekn.dev/"));
+        if !lost.is_empty() {
+            let warning = format!("this replaces {}; {}", lost.join(", "), keep_apart(unit));
+            self.warnings.push(warning);
+        }
+    }
+
+    /// Fields that Helm owns, or an earlier run of ekn under another name, which has applied our label.
+    pub(super) fn look_for_leftovers(&mut self, stored: &Object) {
+        if self.run.options.mode == Mode::Prove {
+            return;
+        }
+        let by_helm = |entry| fields::is_by_helm(entry) && fields::owns_content(entry);
+        if fields::has_content(self.desired.object()) && fields::entries(stored).iter().any(by_helm)
+        {
+            let warning = "what Helm set stays; to take its release over, run `ekn reclaim --field-manager-from helm`";
+            self.warnings.push(warning.to_owned());
+        }
+        let label = format!("f:{}", labels::ENVIRONMENT);
+        for entry in fields::entries(stored) {
+            if let Some(old) = entry["manager"].as_str()
+                && old != self.desired.manager
+                && fields::is_apply_by(entry, old)
+                && entry["fieldsV1"]["f:metadata"]["f:labels"]
+                    .get(&label)
+                    .is_some()
+            {
+                self.warnings.push(format!(
+                    "what ekn applied as \"{old}\" stays; unless a unit still declares that, run `ekn reclaim --field-manager-from {old}`"
+                ));
+            }
+        }
+    }
+}
+
+fn keep_apart(unit: &str) -> String {
+    format!(
+        "if it is declared both in and outside the unit \"{unit}\", declare it once, or give that unit a `fieldManager` of its own"
+    )
+}
