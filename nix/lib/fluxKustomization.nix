@@ -9,10 +9,8 @@
   config,
   # `null` is the objects of no unit.
   unit ? null,
-  sourceRef ? {
-    kind = "GitRepository";
-    name = "flux-system";
-  },
+  # `null` is the GitRepository of `flux bootstrap`.
+  sourceRef ? null,
   # The Secret with the keys for encrypted files.
   decryptionSecret ? "sops-age",
   # Fields that take the place of ours, or join them.
@@ -70,6 +68,16 @@ let
         Flux reads `substituteFrom` in the Kustomization's own namespace, but the sources of ${describe unit} are in ${lib.concatStringsSep " and " namespaces}.
         Put them in one.'';
 
+  # Where a unit's Kustomization is, if nothing but its sources has moved it.
+  homeOf =
+    name:
+    (lib.head ((leftToFlux name).substituteFrom or [ ] ++ [ { namespace = "flux-system"; } ]))
+    .namespace;
+  referenceTo = name: home: {
+    inherit name;
+    namespace = lib.mkIf (home != homeOf unit) home;
+  };
+
   postBuild = {
     # With no variable at all, Flux would leave even the defaults unexpanded.
     substitute = if settings.substitute == { } then { ekn_enabled = "true"; } else settings.substitute;
@@ -105,11 +113,17 @@ in
     annotations."kustomize.toolkit.fluxcd.io/substitute" = "disabled";
   };
   spec = {
-    inherit sourceRef;
+    sourceRef =
+      if sourceRef == null then
+        referenceTo "flux-system" "flux-system" // { kind = "GitRepository"; }
+      else
+        sourceRef;
     path = folder;
     interval = lib.mkDefault "10m";
     prune = lib.mkDefault true;
-    dependsOn = lib.mkIf (dependencies != [ ]) (map (name: { inherit name; }) dependencies);
+    dependsOn = lib.mkIf (dependencies != [ ]) (
+      map (name: referenceTo name (homeOf name)) dependencies
+    );
     postBuild = lib.mkIf (settings != null) postBuild;
     decryption = lib.mkIf decrypts {
       provider = "sops";

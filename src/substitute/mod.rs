@@ -19,10 +19,10 @@ pub use filter::{as_flux, in_strings, in_text};
 pub use flux::accepts as flux_accepts;
 pub use identity::{IdentityPattern, identity_pattern};
 pub use language::{Rules, is_name};
+pub(crate) use stages::shield_from_flux;
 pub use stages::{
     at_apply, at_build, before_decrypting, deferred, for_branch, for_render, missing_source,
     sources,
 };
-pub(crate) use stages::{is_exposed_to_flux, is_left_to_flux};
 pub use typed::{read, read_input};
 pub use variables::Kustomization;

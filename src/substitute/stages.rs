@@ -297,17 +297,29 @@ pub fn for_branch(settings: &Settings, items: &mut [Item]) -> Result<Vec<String>
     keep_expressions(settings, items)
 }
 
-/// Whether the objects of `unit` are left to Flux, which then substitutes in all of their folder.
-pub(crate) fn is_left_to_flux(settings: &Settings, unit: Option<&str>) -> bool {
-    let post_build = settings.post_build(unit);
-    post_build.enable && post_build.by == SubstituteBy::Flux
-}
-
-/// Whether Flux would change `item`, which is not meant for it.
-pub(crate) fn is_exposed_to_flux(settings: &Settings, item: &Item) -> bool {
-    !is_left_to_flux(settings, item.unit.as_deref())
-        && !item::has_opted_out(item)
-        && item::is_affected(item, None)
+/// Flux substitutes in a whole folder. If it does for one of the `units` there, this exempts those of
+/// the folder's `items` that are not meant for it.
+pub(crate) fn shield_from_flux(settings: &Settings, units: &[&str], items: &mut [Item]) {
+    let is_left_to_flux = |unit: Option<&str>| {
+        let post_build = settings.post_build(unit);
+        post_build.enable && post_build.by == SubstituteBy::Flux
+    };
+    if units.iter().any(|&unit| is_left_to_flux(Some(unit)))
+        || items
+            .iter()
+            .any(|item| is_left_to_flux(item.unit.as_deref()))
+    {
+        for item in items
+            .iter_mut()
+            .filter(|item| !is_left_to_flux(item.unit.as_deref()))
+        {
+            if !item::has_opted_out(item)
+                && (item.object.is_encrypted() || item::is_affected(item, None))
+            {
+                item::opt_out(item);
+            }
+        }
+    }
 }
 
 /// As [`for_branch`], but objects that wait for a cluster keep their expressions, with a warning.

@@ -159,7 +159,7 @@ fn folders(settings: &Settings, items: Vec<Item>) -> Result<BTreeMap<String, Fol
         }
     }
     let unrouted = names::folder(&settings.deployment.path, "deployment.path")?;
-    for mut item in items {
+    for item in items {
         let prefix = match item.unit.as_deref() {
             None => &unrouted,
             Some(unit) => prefixes.get(unit).with_context(|| {
@@ -169,30 +169,14 @@ fn folders(settings: &Settings, items: Vec<Item>) -> Result<BTreeMap<String, Fol
                 )
             })?,
         };
-        item.apply_stamp();
         folders.entry(prefix.clone()).or_default().items.push(item);
     }
-    for (prefix, folder) in &folders {
+    for (prefix, folder) in &mut folders {
         refuse_shared_bootstrap(settings, prefix, folder)?;
-        refuse_stray_expressions(settings, prefix, folder)?;
+        substitute::shield_from_flux(settings, &folder.units, &mut folder.items);
+        folder.items.iter_mut().for_each(Item::apply_stamp);
     }
     Ok(folders)
-}
-
-/// Flux substitutes in a whole folder, and would take the `${…}` of a script for its own.
-fn refuse_stray_expressions(settings: &Settings, prefix: &str, folder: &Folder) -> Result<()> {
-    let of_items = folder.items.iter().map(|item| item.unit.as_deref());
-    let mut units = of_items.chain(folder.units.iter().copied().map(Some));
-    if !units.any(|unit| substitute::is_left_to_flux(settings, unit)) {
-        return Ok(());
-    }
-    let exposed =
-        (folder.items.iter()).filter(|item| substitute::is_exposed_to_flux(settings, item));
-    let headline = format!(
-        "Flux would substitute in these objects too, as they share \"./{prefix}\" with those of `postBuild.by = \"flux\"`"
-    );
-    let fix = "Give each unit a `path` of its own.";
-    listing(&headline, exposed.map(Item::describe), fix).map_or(Ok(()), |fault| bail!(fault))
 }
 
 /// An engine that syncs the folder would also apply, and later prune, the hand-applied objects.

@@ -239,23 +239,48 @@ fn a_kustomization_that_flux_could_not_honour_is_refused() {
 }
 
 #[test]
-fn a_script_is_not_committed_to_a_folder_in_which_flux_substitutes() {
-    needs!("lib", "git");
-    let diff = |path: &str| {
-        let project = Project::with_module(&format!(
-            r#"{{
-              deployment.deployBranch = "deploy";
-              deployment.units.apps = {{ path = "{path}"; postBuild = {{ by = "flux"; substitute.a = 1; }}; }};
-              kubernetes.objects.shop.ConfigMap = {{ script.data.run = "rm \${{DIR}}/cache"; plain = {{ }}; }};
-            }}"#
-        ));
-        project.commit_all();
-        project.ekn().arg("diff").run()
-    };
-    let refused = diff("./").says("Flux would substitute in these objects too");
-    assert_eq!(
-        refused.says("shop/script").never_says("shop/plain").code,
-        Some(1)
+fn other_objects_in_a_folder_in_which_flux_substitutes_are_exempted() {
+    needs!("lib", "git", "flux", "sops", "age-keygen");
+    let project = Project::with_module(
+        r#"{ config, ekn, ... }: {
+          deployment = { deployBranch = "deploy"; sops = "flux"; };
+          deployment.units.apps.postBuild = { by = "flux"; substitute.a = 1; };
+          importyaml.db.src = ./db.yaml;
+          kubernetes.objects.shop.ConfigMap = { script.data.run = "rm \${DIR}/cache"; plain = { }; };
+          kubernetes.objects.flux-system.Kustomization.apps = ekn.lib.fluxKustomization { inherit config; unit = "apps"; };
+        }"#,
     );
-    assert_eq!(diff("apps").code, Some(0));
+    project.write("db.yaml", encrypt(&project, SECRET));
+    deploy(&project, &[], "deploy");
+    let file = "branch/flux-system/Kustomization/apps.yaml";
+    let built = objects(&flux_build(&project, "apps", "branch", file).ok().stdout);
+    assert_eq!(
+        named(&built, "ConfigMap", "script")["data"]["run"],
+        "rm ${DIR}/cache"
+    );
+    let opt_out = |kind, name| &named(&built, kind, name)["metadata"]["annotations"]["kustomize.toolkit.fluxcd.io/substitute"];
+    assert_eq!(opt_out("Secret", "db"), "disabled");
+    assert!(opt_out("ConfigMap", "plain").is_null());
+}
+
+#[test]
+fn a_kustomization_that_its_sources_move_still_finds_its_repository_and_dependencies() {
+    needs!("lib");
+    let project = Project::with_module(
+        r#"{ config, ekn, ... }: {
+          deployment.units.infra.path = "infra";
+          deployment.units.apps = { path = "apps"; dependencies = [ "infra" ]; postBuild = {
+            by = "flux"; substituteFrom = [ { kind = "ConfigMap"; name = "v"; namespace = "shop"; } ];
+          }; };
+          kubernetes.objects.flux-system.Kustomization.apps = ekn.lib.fluxKustomization { inherit config; unit = "apps"; };
+        }"#,
+    );
+    let rendered = objects(&project.ekn().arg("render").ok().stdout);
+    let apps = named(&rendered, "Kustomization", "apps");
+    assert_eq!(apps["metadata"]["namespace"], "shop");
+    assert_eq!(apps["spec"]["sourceRef"]["namespace"], "flux-system");
+    assert_eq!(
+        apps["spec"]["dependsOn"],
+        json!([{ "name": "infra", "namespace": "flux-system" }])
+    );
 }
