@@ -9,6 +9,7 @@ use serde::Deserialize;
 
 use crate::atomic;
 use crate::tofu::Address;
+use crate::tofu::mirror::this_platform;
 
 /// The files of the registry's repository, at its newest revision.
 pub const REGISTRY_URL: &str = "https://raw.githubusercontent.com/opentofu/registry/main";
@@ -22,7 +23,7 @@ pub struct Pin {
     pub file: PathBuf,
     /// `tofuRegistry.hashicorp.random`
     pub attribute: String,
-    /// The newest stable version, now and in the file that was replaced.
+    /// The newest stable version for this platform, now and in the file that was replaced.
     pub latest: Option<String>,
     pub latest_before: Option<String>,
     /// Versions that were pinned before with another checksum.
@@ -125,7 +126,13 @@ fn nix_name(name: &str) -> String {
 
 impl Releases {
     fn latest(&self) -> Option<String> {
-        let versions = (self.versions.iter()).map(|r| r.version.trim_start_matches('v'));
+        let platform = this_platform();
+        let is_built = |release: &&Release| {
+            let mut targets = release.targets.iter().flatten();
+            targets.any(|target| format!("{}_{}", target.os, target.arch) == platform)
+        };
+        let versions =
+            (self.versions.iter().filter(is_built)).map(|r| r.version.trim_start_matches('v'));
         let numbers = |version: &&str| -> Vec<Option<u64>> {
             version.split(['.', '+']).map(|n| n.parse().ok()).collect()
         };

@@ -58,6 +58,7 @@ fn an_archive_is_unpacked_under_its_lower_case_address_with_its_program_executab
     let project = Project::new();
     let mut dns = release(&project, "dns", &zip(&[PROGRAM, ("docs\\a.md", b"text")]));
     dns["source"] = json!("ACME/dns");
+    dns["version"] = json!("v1.0.0");
     mirror(&project, &[dns]).ok();
     let folder = project.join(format!("{PROVIDERS}/acme/dns/1.0.0/{}", platform()));
     let is_executable = |name| folder.join(name).metadata().unwrap().permissions().mode() & 0o100;

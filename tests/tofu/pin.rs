@@ -105,3 +105,13 @@ fn a_name_that_is_no_address_in_the_registry_asks_for_nothing() {
     (setting.pin("registry.terraform.io/acme/dns").fails()).says("Write acme/dns.");
     assert!(setting.server.requests().is_empty());
 }
+
+#[test]
+fn a_version_for_other_platforms_only_is_not_the_latest() {
+    let setting = Setting::new();
+    let foreign = json!({ "os": "plan9", "arch": "arm", "shasum": "aa" });
+    let versions = [("2.0.0", foreign), ("1.0.0", target("aa", ""))]
+        .map(|(version, target)| json!({ "version": version, "targets": [target] }));
+    (setting.registry).write(DNS, json!({ "versions": versions }).to_string());
+    setting.pin("acme/dns").ok().says("latest is 1.0.0");
+}

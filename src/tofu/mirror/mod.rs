@@ -106,7 +106,9 @@ impl Provider {
         if !is_word(&self.version, ".-+") {
             bail!("that is not a version, such as 1.2.3");
         }
-        let release = root.join(address.to_string()).join(&self.version);
+        let release = root
+            .join(address.to_string())
+            .join(self.version.trim_start_matches('v'));
         if release.exists() {
             bail!("it is listed twice");
         }
@@ -158,7 +160,7 @@ fn cli_configuration(providers: &Path) -> String {
 }
 
 /// In Go's names.
-fn this_platform() -> String {
+pub(crate) fn this_platform() -> String {
     let arch = match std::env::consts::ARCH {
         "x86_64" => "amd64",
         "aarch64" => "arm64",
