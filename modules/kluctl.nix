@@ -33,9 +33,9 @@ let
     if internal.postBuild.enabled then
       internal.substitutedAndStamped split.wrong
     else
-      map (
-        entry: if entry ? unit then internal.stamps.${entry.unit}.apply entry.object else entry.object
-      ) split.wrong;
+      map stamped split.wrong;
+  stamped =
+    entry: if entry ? unit then internal.stamps.${entry.unit}.apply entry.object else entry.object;
 
   waitsForFlux =
     entry:
@@ -47,7 +47,7 @@ let
     && postBuild.by == "flux"
     && entry.substitute or true
     && entry.object.kind != "CustomResourceDefinition"
-    && builtins.length (builtins.split "[$][{]" (builtins.toJSON entry.object)) > 1;
+    && builtins.length (builtins.split "[$][{$]" (builtins.toJSON (stamped entry))) > 1;
   unsubstituted = builtins.filter waitsForFlux split.wrong;
 
   unlisted = {

@@ -16,8 +16,11 @@ let
   # Over the built-in table's `mkDefault`, and under any plain definition.
   inherited = lib.mkOverride 900;
 
+  # A module that both levels import declares its units in both.
   deeper = builtins.attrNames (
-    lib.filterAttrs (_: each: each.modules != [ ]) config.deployment.units
+    lib.filterAttrs (
+      inner: each: each.modules != [ ] && !parent.deployment.units ? ${inner}
+    ) config.deployment.units
   );
 in
 {

@@ -174,19 +174,22 @@ fn an_exempt_objects_unit_labels_are_substituted_and_what_waits_for_flux_is_name
           deployment.units = {
             apps = { labels.region = "\${region}"; annotations.id = object: "${object.kind}-\${region}"; };
             synced.postBuild.by = "flux";
+            stamped = { postBuild.by = "flux"; labels.region = "\${region}"; };
           };
           kubernetes.objects.shop = {
             ConfigMap.script = { data.run = "\${region}"; ekn = { deploymentUnit = "apps"; substitute = false; }; };
             Service.waiting = { spec.externalName = "\${region}"; ekn.deploymentUnit = "synced"; };
+            ConfigMap.escaped = { data.run = "echo $$"; ekn.deploymentUnit = "synced"; };
+            Service.labelled.ekn.deploymentUnit = "stamped";
             Service.plain.ekn.deploymentUnit = "synced";
           };
         }"#,
     );
-    let script = &yaml(&folder, "prio-110/ConfigMap.yaml")["items"][0];
+    let script = &yaml(&folder, "prio-110/ConfigMap.yaml")["items"][1];
     assert_eq!(script["data"]["run"], "${region}");
     assert_eq!(script["metadata"]["labels"]["region"], "eu");
     assert_eq!(script["metadata"]["annotations"]["id"], "ConfigMap-eu");
-    output.says("left to Flux, in Service shop/waiting. Name");
+    output.says("left to Flux, in ConfigMap shop/escaped, Service shop/labelled, Service shop/waiting. Name");
 }
 
 #[test]

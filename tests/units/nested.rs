@@ -131,3 +131,15 @@ fn reading_the_parents_rendered_units_recurses() {
         .says("infinite recursion")
         .says("`parent`");
 }
+
+#[test]
+fn both_levels_may_import_a_module_that_declares_a_unit() {
+    needs!("lib");
+    let project = configured(
+        r#"imports = [ ./shared.nix ];
+           deployment.units.boot = { path = "boot"; modules = [ ./shared.nix { kubernetes.objects.shop.ConfigMap.inner = { }; } ]; };"#,
+    );
+    let shared = r#"{ deployment.units.other = { path = "other"; modules = [ { } ]; }; }"#;
+    project.write("shared.nix", shared);
+    assert_eq!(names(&render(&project, "--target boot")), ["inner"]);
+}
