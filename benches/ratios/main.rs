@@ -28,7 +28,7 @@ struct Cli {
         ROWS.iter().map(|row| PossibleValue::new(row.name).help(row.about))
     ))]
     rows: Vec<String>,
-    /// How many runs each median is taken over [default: 5, and fewer for the slowest rows]
+    /// How many runs each median is taken over [default: 5; fewer for the slowest rows, more for the quickest]
     #[arg(long, value_parser = clap::value_parser!(u16).range(1..))]
     runs: Option<u16>,
     /// `cargo bench` passes this
