@@ -103,7 +103,11 @@ impl<'a> Reclaim<'a> {
                 .old_managers
                 .iter()
                 .any(|old| entry["manager"] == **old);
-            let is_declared = entry["operation"] == "Apply" || fields::is_by_helm(entry);
+            // All releases have one manager, and an object that is only labelled is another's.
+            let is_declared = match fields::is_by_helm(entry) {
+                true => fields::has_content(object) || !fields::owns_content(entry),
+                false => entry["operation"] == "Apply",
+            };
             named && is_declared && entry["manager"] != manager
         };
         let mut attempt = 0;

@@ -312,8 +312,12 @@ fn a_field_that_excludes_one_of_client_side_apply_takes_its_place() {
         .ekn("kubeapply")
         .fails();
     assert_eq!(site.managers(&web), ["kubectl-client-side-apply"]);
-    let report = site.declare([&web]).apply_as_predicted("");
-    assert_eq!(outcomes(&report), ["changed Deployment web"]);
+    // Among many of its kind, it is not in the list that an apply reads.
+    let others = Vec::from_iter((0..10).map(|n| site.deployment(&format!("d{n}"))));
+    let report = site
+        .declare(others.iter().chain([&web]))
+        .apply_as_predicted("");
+    assert_eq!(named(&report, "changed"), ["web"]);
     assert_eq!(
         site.live(&web)["spec"]["template"]["spec"]["containers"][0]["env"],
         json!([new])
@@ -326,7 +330,7 @@ fn a_release_of_either_helm_is_taken_over_by_reclaim() {
     needs!("helm", "helm3");
     for helm in ["helm", "helm3"] {
         let mut site = site!();
-        let map = site.config_map("a");
+        let (map, theirs) = (site.config_map("a"), site.config_map("theirs"));
         site.project
             .write(
                 "chart/Chart.yaml",
@@ -335,7 +339,8 @@ fn a_release_of_either_helm_is_taken_over_by_reclaim() {
             .write(
                 "chart/templates/a.yaml",
                 with(&map, "/data/old", "1").to_string(),
-            );
+            )
+            .write("chart/templates/theirs.yaml", theirs.to_string());
         let install = site
             .project
             .program(helm)
@@ -346,9 +351,12 @@ fn a_release_of_either_helm_is_taken_over_by_reclaim() {
             .ok();
 
         let words = "reclaim --field-manager-from helm";
-        site.declare([&map]).ekn("kubeapply").ok().says(words);
+        let labelled = site.object("v1 ConfigMap", "theirs", json!({}));
+        let run = site.declare([&map, &labelled]).ekn("kubeapply").ok();
+        run.says("Helm release \"app\"").says(words);
         site.ekn(words).ok().says("1 reclaimed");
         site.ekn("kubeapply").ok().never_says("Helm");
+        assert_eq!(site.live(&theirs)["data"], theirs["data"]);
         assert_eq!(site.live(&map)["data"], map["data"]);
     }
 }
@@ -363,7 +371,7 @@ fn one_manager_in_and_outside_a_hand_applied_unit_empties_nothing_and_names_what
     let bare = site.object("v1 ConfigMap", "a", json!({}));
     let run = site.declare([&home, &bare]).ekn("kubeapply").fails();
     run.says("this replaces metadata.labels.mesh; if it is declared both in and outside the unit \"boot\"")
-        .says("would empty it");
+        .says("would remove the content");
     assert_eq!(site.live(&map)["data"], map["data"]);
     site.declare([&map])
         .ekn("kubeapply")

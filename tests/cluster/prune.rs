@@ -238,26 +238,60 @@ fn an_object_that_was_only_labelled_is_kept() {
     for others in [0, 10] {
         let mut site = site!();
         let bare = |name| site.object("v1 ConfigMap", name, json!({}));
-        let [synced, empty, ours, taken] = ["synced", "empty", "ours", "taken"].map(bare);
+        let [synced, empty, ours, filled, taken] =
+            ["synced", "empty", "ours", "filled", "taken"].map(bare);
         site.cluster
             .apply("kustomize-controller", &site.config_map("synced"));
         site.cluster.apply("someone", &empty);
         site.cluster.apply("someone", &taken);
         let mut all = site.config_maps(others);
-        all.extend([synced.clone(), empty, ours]);
+        all.extend([synced.clone(), empty, ours, filled]);
         site.declare(all.iter().chain([&taken]))
             .apply_as_predicted("");
         all.push(site.config_map("taken"));
         assert_eq!(named(&site.declare(&all).apply(""), "changed"), ["taken"]);
-        site.cluster.apply("operator", &site.config_map("ours"));
+        site.cluster.apply("operator", &site.config_map("filled"));
 
         all.truncate(others);
         let report = site
             .declare(&all)
             .apply_as_predicted("--prune --prune-protected --allow-empty");
         assert_eq!(named(&report, "pruned"), ["ours", "taken"]);
-        assert_kept(&report, "synced", "only its metadata was declared");
-        assert_kept(&report, "empty", "only its metadata was declared");
+        assert_kept(&report, "synced", "it was there before");
+        assert_kept(&report, "empty", "it was there before");
+        assert_kept(&report, "filled", "its content is from operator");
         assert!(site.has(&synced));
     }
+}
+
+#[test]
+fn a_node_stays_borrowed_whatever_is_declared() {
+    let mut site = site!();
+    let node = unscoped("v1 Node", &site.name, json!({}));
+    site.cluster.apply("kubelet", &node);
+    site.declare([&with(&node, "/spec/unschedulable", true)])
+        .apply("");
+    let report = site.declare([]).apply("--prune --allow-empty");
+    assert_kept(&report, &site.name, "it was there before");
+}
+
+#[test]
+fn labelling_another_environments_object_neither_empties_nor_prunes_it() {
+    let mut site = site!();
+    let theirs = |name| {
+        with(
+            &site.config_map(name),
+            "/metadata/labels/ekn.dev~1environment",
+            "other",
+        )
+    };
+    let (same, apart) = (theirs("same"), theirs("apart"));
+    site.cluster.apply("ekn", &same);
+    site.cluster.apply("kustomize-controller", &apart);
+    let bare = ["same", "apart"].map(|name| site.object("v1 ConfigMap", name, json!({})));
+    let run = site.declare(&bare).ekn("kubeapply").fails();
+    run.says("1 of 2 objects").says("would remove the content");
+    let report = site.declare([]).apply("--prune --allow-empty");
+    assert_kept(&report, "apart", "it was there before");
+    assert_eq!(site.live(&same)["data"], same["data"]);
 }

@@ -56,6 +56,8 @@ pub(super) async fn before_applying(
     tell(attempt, live, &stored);
     let mut change = attempt.change(Outcome::Changed, &stored);
     if attempt.dry_run {
+        let reason = "not checked by the server: what other managers own in its lists";
+        change.reason = Some(reason.to_owned());
         change.sides = (Some(live.clone()), Some(stored));
     }
     Ok(Some(change))

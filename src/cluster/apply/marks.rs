@@ -31,8 +31,15 @@ pub(super) fn add(desired: &Desired, live: &Object) -> Option<Desired> {
     let lasting = || fields::without_fields_of(live, |e| fields::is_apply_by(e, &desired.manager));
     let mut marked = secret::with_marks_of(desired.object(), live, lasting);
 
-    let is_anothers =
-        live.label(labels::ENVIRONMENT).is_none() || live.annotation(labels::BORROWED).is_some();
+    let is_anothers = live.annotation(labels::BORROWED).is_some()
+        || match live.label(labels::ENVIRONMENT) {
+            None => true,
+            // With no content it may as well be ours, from before the environment was renamed.
+            theirs => {
+                theirs != desired.object().label(labels::ENVIRONMENT)
+                    && fields::entries(live).iter().any(fields::owns_content)
+            }
+        };
     if is_anothers && may_borrow(desired.object()) && !poll::is_terminating(live) {
         let object = marked.get_or_insert_with(|| desired.object().clone());
         object.set_annotation(labels::BORROWED, "true");
@@ -44,7 +51,9 @@ pub(super) fn add(desired: &Desired, live: &Object) -> Option<Desired> {
     })
 }
 
-/// A Namespace has nothing but metadata to declare, and a guard of its own.
+/// A Namespace has nothing but metadata to declare, and a guard of its own. A Node is its kubelet's,
+/// whatever is declared.
 fn may_borrow(object: &Object) -> bool {
-    !fields::has_content(object) && !prune::is_namespace(object)
+    (!fields::has_content(object) && !prune::is_namespace(object))
+        || (object.group(), object.kind()) == ("", "Node")
 }

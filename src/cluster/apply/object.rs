@@ -170,7 +170,7 @@ impl Attempt<'_> {
     async fn after_refusal(
         &mut self,
         refusal: Refusal,
-        live: Option<Object>,
+        mut live: Option<Object>,
     ) -> Result<Change, Stop> {
         let is_about_a_stand_in = |fault: &Fault| fault.message.contains(resolve::STAND_IN);
         if self.run.options.mode == Mode::Prove && refusal.faults().iter().any(is_about_a_stand_in)
@@ -184,8 +184,19 @@ impl Attempt<'_> {
             change.reason = Some("the server objects only to the stand-in for a secret".to_owned());
             return Ok(change);
         }
+        let is_invalid = refusal.status == Some(422);
+        // A list shows only what has our label.
+        if live.is_none() && is_invalid && self.run.options.mode != Mode::Prove {
+            live = self
+                .run
+                .cluster
+                .read(self.at, Detail::Whole)
+                .await
+                .ok()
+                .flatten();
+        }
         if let Some(live) = &live
-            && refusal.status == Some(422)
+            && is_invalid
             && adopt::is_due(self, live)
             && let Some(change) = adopt::before_applying(self, live).await?
         {

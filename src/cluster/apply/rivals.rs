@@ -35,21 +35,22 @@ impl Attempt<'_> {
         theirs.or(ours).filter(|_| ours != theirs)
     }
 
+    /// A declaration of metadata alone would remove what someone else applied under our name.
     pub(super) fn refuse_to_empty(&self, live: &Object) -> Result<(), Stop> {
+        let object = self.desired.object();
         let applied = fields::applied_by(live, &self.desired.manager);
-        match self.rival_unit(live) {
-            Some(unit)
-                if !fields::has_content(self.desired.object())
-                    && applied.is_some_and(fields::owns_content) =>
-            {
-                Err(format!(
-                    "only metadata is declared here, which would empty it; {}",
-                    keep_apart(unit)
-                )
-                .into())
-            }
-            _ => Ok(()),
+        let is_anothers =
+            self.rival_unit(live).is_some() || object.annotation(labels::BORROWED).is_some();
+        if is_anothers && !fields::has_content(object) && applied.is_some_and(fields::owns_content)
+        {
+            let manager = &self.desired.manager;
+            return Err(format!(
+                "only metadata is declared, which would remove the content that was applied as \"{manager}\"; \
+                 declare that too, or use another `fieldManager`"
+            )
+            .into());
         }
+        Ok(())
     }
 
     pub(super) fn tell_what_a_unit_loses(&mut self, live: &Object, stored: &Object) {
@@ -61,8 +62,11 @@ impl Attempt<'_> {
         let mut lost = losses(live, stored);
         lost.retain(|path| !path.contains(".ekn.dev/"));
         if !lost.is_empty() {
-            let warning = format!("this replaces {}; {}", lost.join(", "), keep_apart(unit));
-            self.warnings.push(warning);
+            self.warnings.push(format!(
+                "this replaces {}; if it is declared both in and outside the unit \"{unit}\", \
+                 declare it once, or give that unit a `fieldManager` of its own",
+                lost.join(", ")
+            ));
         }
     }
 
@@ -74,8 +78,13 @@ impl Attempt<'_> {
         let by_helm = |entry| fields::is_by_helm(entry) && fields::owns_content(entry);
         if fields::has_content(self.desired.object()) && fields::entries(stored).iter().any(by_helm)
         {
-            let warning = "what Helm set stays; to take its release over, run `ekn reclaim --field-manager-from helm`";
-            self.warnings.push(warning.to_owned());
+            let release = stored
+                .annotation("meta.helm.sh/release-name")
+                .unwrap_or_default();
+            self.warnings.push(format!(
+                "what the Helm release \"{release}\" set stays; if ekn is to replace that release, \
+                 run `ekn reclaim --field-manager-from helm`"
+            ));
         }
         let label = format!("f:{}", labels::ENVIRONMENT);
         for entry in fields::entries(stored) {
@@ -92,10 +101,4 @@ impl Attempt<'_> {
             }
         }
     }
-}
-
-fn keep_apart(unit: &str) -> String {
-    format!(
-        "if it is declared both in and outside the unit \"{unit}\", declare it once, or give that unit a `fieldManager` of its own"
-    )
 }

@@ -193,8 +193,19 @@ impl<'a> Guards<'a> {
                 false => format!("{reason}, but {}", Vec::from_iter(managers).join(", ")),
             });
         }
-        (object.annotation(labels::BORROWED))
-            .map(|_| "it was there before, and only its metadata was declared".to_owned())
+        if object.annotation(labels::BORROWED).is_some() {
+            return Some("it was there before, and ekn only added to it".to_owned());
+        }
+        let entries = fields::entries(object).iter();
+        let authors: BTreeSet<&str> = (entries.filter(|entry| fields::owns_content(entry)))
+            .filter_map(|entry| entry["manager"].as_str())
+            .filter(|name| *name != CONTROLLER_MANAGER)
+            .collect();
+        // A Namespace has nothing but metadata to declare.
+        (!authors.is_empty() && !authors.iter().any(delivers) && !is_namespace(object)).then(|| {
+            let authors = Vec::from_iter(authors).join(", ");
+            format!("only its metadata was declared, and its content is from {authors}")
+        })
     }
 
     fn reason_to_keep(&self, object: &Object, scope: &Scope) -> Option<String> {
