@@ -19,7 +19,7 @@ let
   # A module that both levels import declares its units in both.
   deeper = builtins.attrNames (
     lib.filterAttrs (
-      inner: each: each.modules != [ ] && !parent.deployment.units ? ${inner}
+      inner: each: each.modules != [ ] && parent.deployment.units.${inner}.modules or [ ] == [ ]
     ) config.deployment.units
   );
 in

@@ -68,11 +68,18 @@ let
         Flux reads `substituteFrom` in the Kustomization's own namespace, but the sources of ${describe unit} are in ${lib.concatStringsSep " and " namespaces}.
         Put them in one.'';
 
-  # Where a unit's Kustomization is, if nothing but its sources has moved it.
+  # Where a unit's Kustomization is: with its sources, or beside this one, or in Flux's own namespace.
   homeOf =
     name:
-    (lib.head ((leftToFlux name).substituteFrom or [ ] ++ [ { namespace = "flux-system"; } ]))
-    .namespace;
+    let
+      own = (leftToFlux name).substituteFrom or [ ];
+    in
+    if own != [ ] then
+      (builtins.head own).namespace
+    else if sources != [ ] && config.kubernetes.objects ? ${namespace}.Kustomization.${name} then
+      namespace
+    else
+      "flux-system";
   referenceTo = name: home: {
     inherit name;
     namespace = lib.mkIf (home != homeOf unit) home;

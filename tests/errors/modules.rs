@@ -45,7 +45,7 @@ mistakes! {
     a_file_that_is_no_manifest: "render", "importyaml.a.src = ./values.yaml;";
     a_file_that_is_not_there: "render", "importyaml.a.src = ./absent.yaml;";
     variables_in_a_kustomizations_own_spec: "render", "imports = [ ({ ekn, ... }: { kubernetes.namespace.Kustomization.a = ekn.lib.fluxKustomization { inherit config; spec.postBuild.substitute.a = 1; }; }) ];";
-    a_unit_within_a_unit: "render --target a", "deployment.units.a.modules = [ { deployment.units.b.modules = [ { } ]; } ];";
+    a_unit_within_a_unit: "render --target a", "deployment.units.b = { }; deployment.units.a.modules = [ { deployment.units.b.modules = [ { } ]; } ];";
     a_commit_with_no_branch: "commit", "kubernetes.namespace.ConfigMap.a = { };";
     an_apply_with_no_environment: "kubeapply", "kubernetes.namespace.ConfigMap.a = { };";
     an_apply_with_no_cluster: "kubeapply", r#"ekn.environment = "dev"; kubernetes.namespace.ConfigMap.a = { };"#;

@@ -268,8 +268,9 @@ fn a_kustomization_that_its_sources_move_still_finds_its_repository_and_dependen
     needs!("lib");
     let project = Project::with_module(
         r#"{ config, ekn, ... }: {
-          deployment.units.infra.path = "infra";
-          deployment.units.apps = { path = "apps"; dependencies = [ "infra" ]; postBuild = {
+          deployment.units = { infra.path = "infra"; near.path = "near"; };
+          kubernetes.objects.shop.Kustomization.near = ekn.lib.fluxKustomization { inherit config; unit = "near"; };
+          deployment.units.apps = { path = "apps"; dependencies = [ "infra" "near" ]; postBuild = {
             by = "flux"; substituteFrom = [ { kind = "ConfigMap"; name = "v"; namespace = "shop"; } ];
           }; };
           kubernetes.objects.flux-system.Kustomization.apps = ekn.lib.fluxKustomization { inherit config; unit = "apps"; };
@@ -281,6 +282,6 @@ fn a_kustomization_that_its_sources_move_still_finds_its_repository_and_dependen
     assert_eq!(apps["spec"]["sourceRef"]["namespace"], "flux-system");
     assert_eq!(
         apps["spec"]["dependsOn"],
-        json!([{ "name": "infra", "namespace": "flux-system" }])
+        json!([{ "name": "infra", "namespace": "flux-system" }, { "name": "near" }])
     );
 }
