@@ -1,22 +1,23 @@
 # Files a list of objects as `<namespace>.<Kind key>.<name>`, from that list and the built-in table alone.
 #
-#   file :: label -> [object] -> attribute set
+#   file :: (item -> object) -> label -> [item] -> attribute set
 { lib, kinds }:
-label: objects:
+objectOf: label: items:
 let
   inherit (builtins) groupBy mapAttrs;
 
   plain = value: if builtins.isString value then builtins.unsafeDiscardStringContext value else value;
 
   described = map (
-    object:
+    item:
     let
+      object = objectOf item;
       metadata = object.metadata or { };
       namespace = plain (metadata.namespace or null);
     in
     if object ? kind && object ? apiVersion then
       {
-        inherit object;
+        inherit item;
         kind = plain object.kind;
         group = kinds.groupOf (plain object.apiVersion);
         namespace = if namespace == null || namespace == "" then "none" else namespace;
@@ -27,7 +28,7 @@ let
       }
     else
       throw "A transformer of ${label} returned something with no `kind` or `apiVersion`. It must return a list of objects."
-  ) objects;
+  ) items;
 
   groupsOfKind = mapAttrs (_: groupBy (each: each.group)) (groupBy (each: each.kind) described);
 
@@ -49,7 +50,7 @@ let
       first = builtins.head found;
     in
     if builtins.length found == 1 then
-      first.object
+      first.item
     else
       throw ''
         ${label} holds ${first.kind} ${lib.removePrefix "none/" "${first.namespace}/${first.name}"} ${toString (builtins.length found)} times.

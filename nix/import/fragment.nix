@@ -19,9 +19,9 @@
 }:
 let
   inherit (builtins) mapAttrs;
-  file = import ./file.nix { inherit lib kinds; } label;
+  file = import ./file.nix { inherit lib kinds; } (entry: entry.object) label;
 
-  priorities = import ./priorities.nix { inherit lib merge; };
+  withPriorities = import ./priorities.nix { inherit lib merge; };
   # A function's `mkDefault` is meant for the modules, so it beats what was imported.
   changes = merge.changes 1400;
   locate =
@@ -31,40 +31,67 @@ let
       (object.metadata.name or null)
     ];
 
-  objects = lib.pipe result.objects (map overEach overrides ++ map overList transformers);
+  # An entry is an object with the steps that made it, for ./priorities.nix.
+  entries = lib.pipe unchanged (map overEach overrides ++ map overList transformers);
+  unchanged = map (object: {
+    inherit object;
+    steps = [ ];
+  }) result.objects;
+  objects = map (entry: entry.object) entries;
+
   overEach =
     override:
     map (
-      object:
+      { object, steps }:
       let
-        made = override object;
+        after = override object;
       in
-      priorities.note object made (changes.changed (locate object) label object made)
+      {
+        object = changes.changed (locate object) label object after;
+        steps = [
+          {
+            inherit after;
+            before = object;
+          }
+        ]
+        ++ steps;
+      }
     );
+
   overList =
-    transformer: given:
+    transformer: earlier:
     let
+      given = map (entry: entry.object) earlier;
       made = builtins.addErrorContext "while running a transformer of an import" (transformer given);
+      keyOf = object: builtins.unsafeDiscardStringContext (toString (locate object));
+      namesakes = builtins.groupBy (entry: keyOf entry.object) earlier;
+      stepsOf =
+        object:
+        (lib.findFirst (entry: entry.object == object) { steps = [ ]; } namesakes.${keyOf object} or [ ])
+        .steps;
     in
     if builtins.isList made then
-      map (each: priorities.note each.before each.after each.value) (changes.each locate label given made)
+      map (each: {
+        object = each.value;
+        steps = [ { inherit (each) before after; } ] ++ stepsOf each.before;
+      }) (changes.each locate label given made)
     else
       throw "A function of the `transformers` of ${label} must return a list. A function of one object belongs in `overrides`.";
 
-  filed = file objects;
+  filed = file entries;
   # The merge skips an object that still equals its original: that holds no marker.
   originals =
     if overrides == [ ] && transformers == [ ] then
       filed
     else
-      file (builtins.filter (object: object ? metadata.name) result.objects);
+      file (builtins.filter (entry: entry.object ? metadata.name) unchanged);
 
   defaults = { inherit deploymentUnit substitute; };
   mark =
-    namespace: key: name: plain:
+    namespace: key: name: entry:
     let
-      object = priorities.restore plain;
-      original = builtins.tryEval (originals.${namespace}.${key}.${name} or null);
+      object = withPriorities entry.steps entry.object;
+      original = builtins.tryEval (originals.${namespace}.${key}.${name}.object or null);
     in
     object
     // {

@@ -1,54 +1,57 @@
-# Carries the priorities that an import's function sets past the later functions, which see plain
-# values, to the modules. They travel in the object, as `ekn.priorities`.
+# Gives an imported object back the priorities that its functions set, for the modules to meet. The
+# functions themselves see only plain values.
+#
+#   withPriorities :: [ { before; after; } ] -> object -> definition
+#
+# A step is what one function was given and what it returned, the latest first.
 { lib, merge }:
 let
-  inherit (builtins) concatMap isAttrs;
+  markerOf = value: merge.markerOf { inherit value; };
 
-  # Those on a map's keys. What stands inside a list or a merge has met its rivals already.
-  find =
-    path: before: after:
-    let
-      marker = merge.markerOf { value = after; };
-    in
-    if !isAttrs after || before == after || !merge.isMap after then
-      [ ]
-    else if marker == "override" then
-      lib.optional (path != [ ] && path != [ "ekn" ]) {
-        inherit path;
-        inherit (after) priority;
-      }
-    else if marker == "if" && after.condition == true then
-      find path before after.content
-    else if marker == null then
-      concatMap (key: find (path ++ [ key ]) (before.${key} or null) after.${key}) (
-        builtins.attrNames after
+  # `lib.recursiveUpdate` leaves a map's keys beside those of a `mkIf`.
+  opened =
+    value:
+    if markerOf value != "if" || value.condition != true then
+      value
+    else if merge.isMap value.content then
+      opened (
+        lib.recursiveUpdate (removeAttrs value [
+          "_type"
+          "condition"
+          "content"
+        ]) value.content
       )
     else
-      [ ];
-in
-{
-  # note :: what a function was given -> what it made -> that, resolved -> object
-  note =
-    before: made: object:
-    let
-      found = find [ ] before made;
-    in
-    if found == [ ] then
-      object
-    else
-      lib.recursiveUpdate object { ekn.priorities = object.ekn.priorities or [ ] ++ found; };
+      value.content;
 
-  # restore :: object -> definition
-  restore =
-    object:
+  # A marker leaves alone what it does not mention.
+  within =
+    key:
+    { before, after }:
     let
-      bare = object // {
-        ekn = removeAttrs object.ekn [ "priorities" ];
-      };
-      updates = map (each: {
-        inherit (each) path;
-        update = lib.mkOverride each.priority;
-      }) (builtins.filter (each: lib.hasAttrByPath each.path bare) object.ekn.priorities);
+      given = before.${key} or null;
+      made = opened after;
     in
-    if object ? ekn.priorities then lib.updateManyAttrsByPath updates bare else object;
-}
+    {
+      before = given;
+      after = made.${key} or (if markerOf made == null then null else given);
+    };
+
+  below = steps: builtins.mapAttrs (key: at (map (within key) steps));
+
+  at =
+    steps: value:
+    let
+      changes = builtins.filter (step: step.before != step.after) steps;
+      latest = opened (builtins.head changes).after;
+    in
+    if changes == [ ] then
+      value
+    else if markerOf latest == "override" then
+      lib.mkOverride latest.priority value
+    else if merge.isMap value then
+      below changes value
+    else
+      value;
+in
+steps: if steps == [ ] then lib.id else below steps

@@ -59,6 +59,22 @@ let
     removeAttrs marker ([ "_type" ] ++ own)
     // lib.mergeAttrsList (map covered (lib.optionals origin.certain (filter isMap origin.values)));
 
+  # Whether `marker` has all of `list` in it, as when a function converts a list to `mkNamedList`.
+  restates =
+    marker: list:
+    let
+      isThere =
+        element:
+        if marker._type == "order" then
+          isList marker.content && builtins.elem element marker.content
+        else
+          marker._type == "namedList"
+          && isString (element.name or null)
+          && all (key: key == "name" || marker.content ? ${element.name}.${key}) (builtins.attrNames element)
+          && marker.content ? ${element.name};
+    in
+    isList list && all isThere list;
+
   rebaseMarker =
     loc: file: origin: marker:
     let
@@ -71,7 +87,17 @@ let
       wins = each: is "override" each && each.value.priority < priority;
       isPatch =
         each: definitions.isListMarker each || is "order" each || is "override" each && !wins each;
-      hasContent = each: each != { } && each != [ ] && each != null;
+      rivals = definitions.candidates loc [ def ];
+      # A merge of maps is a map of merges.
+      isOfMaps = is "merge" def && all (each: isMap each.value && markerOf each.value == null) rivals;
+      byKey = mapAttrs (
+        _: defs: if length defs == 1 then (head defs).value else lib.mkMerge (map (each: each.value) defs)
+      ) (definitions.byKey rivals);
+      # In a map it would have been mixed, had it been meant as a patch.
+      isDisplaced = each: !isMap each && each != [ ] && each != null && !restates marker each;
+      mixing =
+        content:
+        rebase loc file origin (if isMap content then lib.recursiveUpdate rest content else content);
       over =
         base:
         lib.mkMerge [
@@ -80,18 +106,20 @@ let
         ];
     in
     if holds then
-      rebase loc file origin (
-        if isMap marker.content then lib.recursiveUpdate rest marker.content else marker.content
-      )
+      mixing marker.content
     else if wins def then
-      marker
+      marker // lib.optionalAttrs (isList marker.content) { content = mixing marker.content; }
+    else if isOfMaps && rivals != [ ] then
+      mixing byKey
     else if rest != { } then
       over (resolve loc file (rebase loc file origin rest))
-    else if origin.values == [ ] || !all isPatch (definitions.candidates loc [ def ]) then
+    else if origin.values == [ ] || !all isPatch rivals then
+      marker
+    else if is "order" def && any (restates marker) origin.values then
       marker
     else if origin.certain then
       over (head origin.values)
-    else if any hasContent origin.values then
+    else if any isDisplaced origin.values then
       messages.refuse loc [ def ] "has a marker, but which value it is to patch cannot be told."
         "To patch a copy, make it with `lib.mkMerge [ original { … } ]`. To start from nothing, put `lib.mkForce` around the marker."
     else
@@ -105,20 +133,28 @@ let
       text = each: if isString each then builtins.unsafeDiscardStringContext each else "";
       opened =
         each:
-        if markerOf each == "if" && !each ? name && !each ? kind && each.condition == true then
+        if nameOf each != "" then
+          each
+        else if markerOf each == "if" && each.condition == true then
           opened each.content
+        else if markerOf each == "merge" then
+          lib.findFirst (part: nameOf part != "") { } (map opened each.contents)
         else
           each;
       nameOf = each: text (each.metadata.name or each.name or null);
       byName = builtins.groupBy nameOf before;
+      madeByName = builtins.groupBy nameOf after;
       matchOf =
         element:
         let
           same = path: filter (each: lib.attrByPath path null each == lib.attrByPath path null element);
           namesakes = same [ "kind" ] (byName.${nameOf element} or [ ]);
           found = if length namesakes > 1 then same [ "metadata" "namespace" ] namesakes else namesakes;
+          # Two mounts may share a name.
+          siblings = madeByName.${nameOf element} or [ ];
+          isTaken = length siblings > 1 && head found != element && builtins.elem (head found) siblings;
         in
-        lib.optionals (nameOf element != "" && length found == 1) found;
+        lib.optionals (nameOf element != "" && length found == 1 && !isTaken) found;
       gone = lib.subtractLists (after ++ concatMap (each: matchOf (opened each)) after) before;
     in
     map (
@@ -141,7 +177,7 @@ let
     loc: file: origin: after:
     if !isMap after && !isList after then
       after
-    else if origin.certain && origin.values == [ after ] then
+    else if builtins.elem after origin.values then
       {
         _type = "untyped";
         content = after;

@@ -78,7 +78,11 @@ fn a_marker_inside_an_element_patches_that_element_wherever_it_has_moved() {
         containers = map (c: c // { args = lib.mkIf true (lib.mkAfter [ "-v" ]); }) (lib.reverseList o.spec.containers ++ [ { name = "c"; } ]);
         ports = map (p: lib.mkMerge [ p { hosts = lib.mkBefore [ "o" ]; } ]) o.spec.ports;
     }; }"#;
-    for wrapper in ["lib.id", "lib.mkIf true"] {
+    for wrapper in [
+        "lib.id",
+        "lib.mkIf true",
+        "(p: lib.mkMerge [ { } (lib.mkIf true p) ])",
+    ] {
         let functions = format!("[ (o: lib.recursiveUpdate o ({wrapper} {patch})) ]");
         assert_everywhere(&functions, |spec| {
             let containers = spec["containers"].as_array_mut().unwrap();
@@ -183,7 +187,7 @@ fn a_default_yields_to_the_object_in_a_transformer_and_to_the_modules_in_an_impo
                  limit = lib.mkDefault 1;
                };
              }))
-             (o: lib.recursiveUpdate o { spec.seen = o.spec.priority + 1; }) ]"#,
+             (o: lib.recursiveUpdate o (lib.mkIf true { spec.seen = o.spec.priority + 1; })) ]"#,
     );
     let mut expected = spec();
     (expected["limit"], expected["seen"]) = (1.into(), 8.into());
@@ -230,4 +234,66 @@ fn a_generators_result_has_nothing_of_its_source_but_what_it_asks_for() {
     assert_eq!(made.object("Pod", "copy")["spec"], copy);
     let ports = json!({ "ports": [{ "name": "http" }] });
     assert_eq!(made.object("Service", "web")["spec"], ports);
+}
+
+#[test]
+fn markers_within_a_merge_or_a_forced_list_patch_too() {
+    needs!("lib");
+    let functions = r#"[
+      (o: lib.mkMerge [ (lib.recursiveUpdate o { spec.containers = lib.mkNamedList { a.image = "a:2"; }; }) { spec.more = 1; } ])
+      (o: lib.recursiveUpdate o { spec.containers = lib.mkForce (map (c: c // { args = lib.mkAfter [ "-v" ]; }) o.spec.containers); })
+    ]"#;
+    assert_everywhere(functions, |spec| {
+        spec["more"] = 1.into();
+        spec["containers"][0]["image"] = "a:2".into();
+        for container in spec["containers"].as_array_mut().unwrap() {
+            push(&mut container["args"], "-v".into());
+        }
+    });
+}
+
+#[test]
+fn a_marker_that_restates_a_list_or_stands_in_a_new_element_takes_nothing_from_the_old() {
+    needs!("lib");
+    let functions = r#"[
+      (o: lib.recursiveUpdate o { spec = {
+        containers = o.spec.containers ++ [ { name = "b"; image = lib.mkIf false "x"; } ];
+        ports = lib.mkAfter o.spec.ports;
+        rules = [ { backends = [ { name = "web"; port = 80; } ]; } ];
+      }; })
+      (o: lib.recursiveUpdate o { spec.rules = map (r: { backends = lib.mkNamedList { web.port = 81; }; }) o.spec.rules; })
+    ]"#;
+    assert_everywhere(functions, |spec| {
+        push(&mut spec["containers"], json!({ "name": "b" }));
+        spec["rules"] = json!([{ "backends": [{ "name": "web", "port": 81 }] }]);
+    });
+}
+
+#[test]
+fn an_imports_priority_is_unseen_by_later_functions_and_ends_with_its_value() {
+    needs!("lib");
+    let with_overrides = |later: &str| {
+        importing(&format!(
+            "importyaml.app.overrides = [ (o: lib.recursiveUpdate o {{ spec.priority = lib.mkDefault 1; }}) {later} ];
+             kubernetes.objects.shop.Pod.web.spec.priority = 2;"
+        ))
+    };
+    let wrapped =
+        with_overrides("(o: o // { ekn.novalidate = true; copy = o; })").object("Pod", "web");
+    assert_eq!(wrapped["spec"]["priority"], 2);
+    assert_eq!(wrapped["copy"]["spec"]["priority"], 1);
+    assert_eq!(wrapped["copy"].get("ekn"), None);
+    let replaced = with_overrides("(o: lib.recursiveUpdate o { spec.priority = 3; })");
+    replaced.refusal().says("conflicting values");
+}
+
+#[test]
+fn an_imports_function_is_evaluated_no_further_than_filing_needs() {
+    needs!("lib");
+    let functions = "[ (o: lib.recursiveUpdate o { spec.nodeSelector.zone = config.kubernetes.objects.shop.ConfigMap.a.data.b; }) ]";
+    for module in places(functions).into_iter().skip(1) {
+        let module = module + r#"kubernetes.objects.shop.ConfigMap.a.data.b = "c";"#;
+        let pod = importing(&module).object("Pod", "web");
+        assert_eq!(pod["spec"]["nodeSelector"]["zone"], "c");
+    }
 }
