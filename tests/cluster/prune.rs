@@ -271,6 +271,8 @@ fn a_node_stays_borrowed_whatever_is_declared() {
     site.cluster.apply("kubelet", &node);
     site.declare([&with(&node, "/spec/unschedulable", true)])
         .apply("");
+    site.declare([&node]).apply("");
+    assert!(site.live(&node)["spec"]["unschedulable"].is_null());
     let report = site.declare([]).apply("--prune --allow-empty");
     assert_kept(&report, &site.name, "it was there before");
 }

@@ -54,6 +54,9 @@ pub(super) fn add(desired: &Desired, live: &Object) -> Option<Desired> {
 /// A Namespace has nothing but metadata to declare, and a guard of its own. A Node is its kubelet's,
 /// whatever is declared.
 fn may_borrow(object: &Object) -> bool {
-    (!fields::has_content(object) && !prune::is_namespace(object))
-        || (object.group(), object.kind()) == ("", "Node")
+    (!fields::has_content(object) && !prune::is_namespace(object)) || is_node(object)
+}
+
+pub(super) fn is_node(object: &Object) -> bool {
+    (object.group(), object.kind()) == ("", "Node")
 }

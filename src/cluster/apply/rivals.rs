@@ -1,8 +1,8 @@
 //! Other deliverers of an object, whom the server does not report as a conflict.
 
-use super::Mode;
 use super::adopt::losses;
 use super::object::{Attempt, Stop};
+use super::{Mode, marks};
 use crate::cluster::{fields, labels};
 use crate::manifest::Object;
 
@@ -39,8 +39,9 @@ impl Attempt<'_> {
     pub(super) fn refuse_to_empty(&self, live: &Object) -> Result<(), Stop> {
         let object = self.desired.object();
         let applied = fields::applied_by(live, &self.desired.manager);
-        let is_anothers =
-            self.rival_unit(live).is_some() || object.annotation(labels::BORROWED).is_some();
+        // A Node is borrowed even while its `spec` is ours.
+        let is_borrowed = object.annotation(labels::BORROWED).is_some() && !marks::is_node(object);
+        let is_anothers = is_borrowed || self.rival_unit(live).is_some();
         if is_anothers && !fields::has_content(object) && applied.is_some_and(fields::owns_content)
         {
             let manager = &self.desired.manager;
