@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::client::{Client, Request, escape};
 use super::quirks::Refusal;
-use crate::manifest::Object;
+use crate::manifest::{Object, group_of};
 
 const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,\
     application/json;g=apidiscovery.k8s.io;v=v2beta1;as=APIGroupDiscoveryList,application/json";
@@ -84,10 +84,6 @@ impl Address {
     pub(super) fn path(&self) -> String {
         format!("{}/{}", self.collection(), escape(&self.name))
     }
-}
-
-fn group_of(api_version: &str) -> &str {
-    api_version.split_once('/').map_or("", |(group, _)| group)
 }
 
 fn root_of(api_version: &str) -> String {

@@ -9,7 +9,7 @@ use super::handle::{Cluster, Detail};
 use super::quirks::Refusal;
 use super::report::Change;
 use super::{poll, survey};
-use crate::manifest::{Identity, Object};
+use crate::manifest::{Identity, Object, group_of};
 
 /// One of an object's `ownerReferences`.
 #[derive(Clone, Debug, Deserialize)]
@@ -37,7 +37,7 @@ pub(super) fn references(object: &Object) -> Vec<Reference> {
 impl Reference {
     /// An owner is in its dependent's namespace, or in none.
     fn address(&self, discovery: &Discovery, dependent: &Identity) -> Option<Address> {
-        let (group, _) = self.api_version.split_once('/').unwrap_or_default();
+        let group = group_of(&self.api_version);
         let resource = discovery.versions(group, &self.kind).first()?;
         Some(resource.address(dependent.namespace.as_deref(), &self.name))
     }

@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 use serde::Serialize;
 
 use crate::bundle::Item;
-use crate::manifest::{Identity, Object};
+use crate::manifest::{Identity, Object, group_of};
 
 /// Hears of progress while an operation runs.
 pub type Observer = Box<dyn Fn(Event<'_>)>;
@@ -134,11 +134,10 @@ impl Subject {
     }
 
     pub(crate) fn identity(&self) -> Identity {
-        let group = self.api_version.split_once('/').map_or("", |(g, _)| g);
         Identity {
             namespace: self.namespace.clone(),
             kind: self.kind.clone(),
-            group: group.to_owned(),
+            group: group_of(&self.api_version).to_owned(),
             name: self.name.clone(),
         }
     }

@@ -18,6 +18,7 @@ pub use for_modules::Imported;
 pub(crate) use input::dangling;
 pub use input::{Input, inputs, read_inputs, read_paths};
 pub use json::{from_json, to_request_json};
+pub(crate) use object::group_of;
 pub use object::{Identity, Object};
 pub use read::{Document, Hook, Parsed, Scalar, read, read_values, read_with};
 pub(crate) use read::{Origin, read_as};

@@ -20,6 +20,11 @@ pub struct Identity {
     pub name: String,
 }
 
+/// Empty for the core group.
+pub(crate) fn group_of(api_version: &str) -> &str {
+    api_version.split_once('/').map_or("", |(group, _)| group)
+}
+
 impl Object {
     pub fn api_version(&self) -> &str {
         text(self.0.get("apiVersion")).unwrap_or_default()
@@ -27,7 +32,7 @@ impl Object {
 
     /// Empty for the core group.
     pub fn group(&self) -> &str {
-        self.api_version().split_once('/').map_or("", |(g, _)| g)
+        group_of(self.api_version())
     }
 
     pub fn kind(&self) -> &str {

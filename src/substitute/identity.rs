@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 use super::language::{self, Piece, Rules};
 use super::stages::is_pending;
 use crate::bundle::{Item, Origin, Settings};
-use crate::manifest::Identity;
+use crate::manifest::{Identity, group_of};
 
 /// An identity in which some expressions have no value yet. Each stands for any text.
 #[derive(Debug)]
@@ -47,12 +47,7 @@ pub fn identity_pattern(settings: &Settings, item: &Item) -> Option<IdentityPatt
     };
     let pattern = |text| Pattern::new(text, &rules, post_build.substitute_from.is_empty());
     let group = match pattern(object.api_version()).0.as_slice() {
-        [known] => Some(
-            known
-                .split_once('/')
-                .map_or("", |(group, _)| group)
-                .to_owned(),
-        ),
+        [known] => Some(group_of(known).to_owned()),
         several => several[0]
             .split_once('/')
             .map(|(group, _)| group.to_owned()),

@@ -30,13 +30,17 @@ fn waits_for_cluster(post_build: &PostBuild) -> bool {
     post_build.by == SubstituteBy::Ekn && !post_build.substitute_from.is_empty()
 }
 
+/// What is encrypted may hold expressions too, and Flux knows no prefix.
+fn flux_may_change(item: &Item) -> bool {
+    item.object.is_encrypted() || item::is_affected(item, None)
+}
+
 fn has_work(settings: &Settings, item: &Item) -> bool {
     let post_build = post_build(settings, item);
-    // Under Flux, what is encrypted may hold expressions too, and a prefix is kept by escaping.
     is_pending(settings, item)
         && match post_build.by {
             SubstituteBy::Ekn => item::is_affected(item, post_build.prefix.as_deref()),
-            SubstituteBy::Flux => item.object.is_encrypted() || item::is_affected(item, None),
+            SubstituteBy::Flux => flux_may_change(item),
         }
 }
 
@@ -304,20 +308,17 @@ pub(crate) fn shield_from_flux(settings: &Settings, units: &[&str], items: &mut 
         let post_build = settings.post_build(unit);
         post_build.enable && post_build.by == SubstituteBy::Flux
     };
-    if units.iter().any(|&unit| is_left_to_flux(Some(unit)))
-        || items
-            .iter()
-            .any(|item| is_left_to_flux(item.unit.as_deref()))
-    {
-        for item in items
-            .iter_mut()
-            .filter(|item| !is_left_to_flux(item.unit.as_deref()))
+    let substitutes_here = units.iter().any(|&unit| is_left_to_flux(Some(unit)))
+        || (items.iter()).any(|item| is_left_to_flux(item.unit.as_deref()));
+    if !substitutes_here {
+        return;
+    }
+    for item in items {
+        if !is_left_to_flux(item.unit.as_deref())
+            && !item::has_opted_out(item)
+            && flux_may_change(item)
         {
-            if !item::has_opted_out(item)
-                && (item.object.is_encrypted() || item::is_affected(item, None))
-            {
-                item::opt_out(item);
-            }
+            item::opt_out(item);
         }
     }
 }

@@ -6,6 +6,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::{Document, Scalar};
+use crate::manifest::scalar::Meaning;
 use crate::manifest::{FieldPath, Object};
 
 /// `as_written` reads the same input with [`keep_text`].
@@ -35,7 +36,7 @@ pub(super) fn warnings(
 }
 
 pub(super) fn keep_text(scalar: &Scalar<'_>) -> Result<Option<Value>> {
-    let is_null = matches!(scalar.text, "" | "~" | "null" | "Null" | "NULL");
+    let is_null = Meaning::of_plain(scalar.text) == Meaning::Null;
     Ok((scalar.plain && !scalar.is_key && !is_null).then(|| scalar.text.into()))
 }
 
