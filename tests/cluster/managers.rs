@@ -1,10 +1,15 @@
 //! Field managers: conflicts, adoption, the hand-over, and `reclaim`.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::objects::{namespace, with};
-use crate::site::{about, named, outcomes};
+use crate::site::{Site, about, named, outcomes};
 use crate::support::cluster::path_of;
+
+fn apply_client_side(site: &Site, object: &Value) {
+    let apply = site.cluster.kubectl().words("apply --validate=false -f -");
+    apply.stdin(object.to_string()).ok();
+}
 
 #[test]
 fn each_field_taken_from_a_foreign_manager_is_reported() {
@@ -78,11 +83,7 @@ fn fields_of_a_client_side_apply_are_taken_over_and_removed() {
     let web = site.deployment("web");
     let env = json!([{ "name": "OLD", "value": "1" }]);
     let old = with(&web, "/spec/template/spec/containers/0/env", env);
-    site.cluster
-        .kubectl()
-        .words("apply --validate=false -f -")
-        .stdin(old.to_string())
-        .ok();
+    apply_client_side(&site, &old);
 
     let diff = site.declare([&web]).diff("").stdout;
     let changed = diff
@@ -198,12 +199,8 @@ fn reclaim_refuses_when_the_old_manager_is_the_new_one() {
 fn labelling_an_object_of_client_side_apply_leaves_its_content() {
     needs!("kubectl");
     let mut site = site!();
-    let theirs = site.config_map("theirs").to_string();
-    site.cluster
-        .kubectl()
-        .words("apply --validate=false -f -")
-        .stdin(theirs)
-        .ok();
+    let theirs = site.config_map("theirs");
+    apply_client_side(&site, &theirs);
     let labelled = site.object(
         "v1 ConfigMap",
         "theirs",
@@ -265,8 +262,7 @@ fn an_immutable_field_that_only_client_side_apply_set_is_predicted_and_recreated
     let mut site = site!();
     let set = with(&site.deployment("db"), "/kind", "StatefulSet");
     let old = with(&set, "/spec/podManagementPolicy", "Parallel");
-    let apply = site.cluster.kubectl().words("apply --validate=false -f -");
-    apply.stdin(old.to_string()).ok();
+    apply_client_side(&site, &old);
     let refused = site.declare([&set]).ekn("kubeapply --dry-run").fails();
     refused.says("--allow-recreate deletes the object");
     let report = site.apply_as_predicted("--allow-recreate");
@@ -283,8 +279,7 @@ fn declaring_a_namespace_leaves_the_labels_that_kubectl_gave_it() {
     let mut site = site!();
     let home = namespace(&site.name);
     let guarded = with(&home, "/metadata/labels/mesh", "on");
-    let apply = site.cluster.kubectl().words("apply --validate=false -f -");
-    apply.stdin(guarded.to_string()).ok();
+    apply_client_side(&site, &guarded);
     site.declare([&home]).apply("");
     assert_eq!(site.live(&home)["metadata"]["labels"]["mesh"], "on");
 }
@@ -305,8 +300,7 @@ fn a_field_that_excludes_one_of_client_side_apply_takes_its_place() {
         with_env(json!({ "name": "T", "value": "1" })),
         with_env(new.clone()),
     );
-    let apply = site.cluster.kubectl().words("apply --validate=false -f -");
-    apply.stdin(old.to_string()).ok();
+    apply_client_side(&site, &old);
 
     site.declare([&with(&web, "/spec/replicas", -1)])
         .ekn("kubeapply")
