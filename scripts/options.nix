@@ -62,7 +62,7 @@ in
   # Options
 
   Made from the modules by `scripts/options.nix`. `tofu` is for the modules of a unit of class `"tf"`;
-  the other groups are for the top-level instance and for units of class `"kubernetes"`.
+  the other groups are for the top-level configuration and for units of class `"kubernetes"`.
 ''
 + lib.concatStrings (lib.mapAttrsToList section groups)
 + section "`tofu`" (shown {

@@ -27,7 +27,7 @@ in
     cacheTimeoutSec = mkOption {
       type = types.nullOr types.ints.positive;
       default = 600;
-      description = "The most seconds that one push, or one question to a store, may take. `null` is no limit.";
+      description = "How many seconds one push, or one query of a store, may take. `null` is no limit.";
     };
 
     cacheAcceptNewHostKeys = mkOption {

@@ -14,8 +14,9 @@ in
       type = import ../types/labelValue.nix lib;
       example = "production";
       description = ''
-        The value of the `ekn.dev/environment` label, which every apply sends and which bounds
-        pruning. Only the cluster commands need it. One name means one configuration for each cluster.
+        The environment's name. ekn puts it in the label `ekn.dev/environment` of what it applies,
+        and prunes only objects with that label. So give each configuration on a cluster a name of
+        its own. Only the commands that work on a cluster need it.
       '';
     };
 
@@ -40,8 +41,8 @@ in
       default = "default";
       example = "shop";
       description = ''
-        The namespace that holds each environment's lock, a Lease, and its record for
-        `ekn history`, a ConfigMap. Everyone who deploys the environment must use the same one.
+        The namespace that holds each environment's lock, a Lease, and its history,
+        a ConfigMap. Everyone who deploys the environment must use the same one.
       '';
     };
 
@@ -53,15 +54,15 @@ in
       defaultText = lib.literalMD "Helm's install order, from 10 to 350; APIService and webhooks from 1010";
       example.Certificate = 500;
       description = ''
-        The barrier in which each Kind is applied, lowest first. An unlisted Kind has 1000.
-        Setting one Kind keeps the rest.
+        Each Kind's priority. Kinds with one priority form a barrier, and the lowest is applied
+        first. An unlisted Kind has 1000. If you set one Kind, the others keep their defaults.
       '';
     };
 
     manifestHash = mkOption {
       type = types.bool;
       default = false;
-      description = "Whether each object but encrypted and seeded ones gets an `ekn.dev/manifest-hash` annotation.";
+      description = "Whether each object gets an `ekn.dev/manifest-hash` annotation. Encrypted and seeded objects never do.";
     };
   };
 

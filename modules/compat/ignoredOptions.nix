@@ -49,8 +49,8 @@ in
   };
 
   config.warnings =
-    warn options.kubernetes.namespacedMappings "has no effect: an object has no namespace if it stands under `none`. Remove it."
+    warn options.kubernetes.namespacedMappings "has no effect: an object has no namespace if it is stored under `none`. Remove it."
     ++ warn options.ekn.discriminator ''
-      no longer bounds pruning: `ekn kubeapply --prune` deletes only what is labelled with `ekn.environment`. Set that instead.
+      no longer decides what is pruned: `ekn kubeapply --prune` deletes only what is labelled with `ekn.environment`. Set that instead.
       An object gets the label when it is next applied, so delete by hand what you have removed before then.'';
 }

@@ -21,7 +21,7 @@ let
 
   found = key: kind: name: {
     inherit key;
-    problem = "is in kubenix's form. In ekn an object stands at `<namespace>.<Kind>.<name>`.";
+    problem = "is in kubenix's form. In ekn an object is stored under `<namespace>.<Kind>.<name>`.";
     fix = ''
       Write it under its namespace, or under `none` if it is cluster-scoped:
         kubernetes.resources.default.${kind}.${name} = { … };'';

@@ -8,13 +8,13 @@ in
     deployBranch = mkOption {
       type = types.str;
       example = "deploy/production";
-      description = "The branch that holds the rendered tree. Only the git commands need it.";
+      description = "The git branch that holds the rendered manifests. Only the git commands need it.";
     };
 
     sourceBranch = mkOption {
       type = types.nullOr types.str;
       default = null;
-      description = "A branch that gets a snapshot of the working directory with each deploy commit.";
+      description = "A branch for source snapshots. With each deploy, ekn commits your working directory to it, uncommitted changes included.";
     };
 
     path = mkOption {

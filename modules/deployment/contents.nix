@@ -107,7 +107,7 @@ in
 
     deployment = {
       declaredUnits = readOnly "list of string" "The units' names.";
-      handAppliedUnits = readOnly "list of string" "The units that a whole apply leaves alone: those with `modules`, and OpenTofu units.";
+      handAppliedUnits = readOnly "list of string" "The units that only `--target` applies: those with `modules`, and OpenTofu units.";
       unitFieldManagers = readOnly "attribute set of string" "Each unit's field manager.";
       tofuUnits = readOnly "attribute set" "Each OpenTofu unit, as `{ name; target.path; dependencies; configFile; tofu; }`.";
     };

@@ -105,7 +105,7 @@ in
           ]
         );
         default = null;
-        description = "The engine that syncs the deploy branch. The branch then has the order and the marks against pruning in that engine's own form.";
+        description = "The engine that syncs the deploy branch. ekn then writes the order of the objects, and the marks against pruning, in the form that this engine reads.";
       };
 
       unit = mkOption {

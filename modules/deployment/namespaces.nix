@@ -39,7 +39,7 @@ in
             type = types.listOf (types.strMatching "[a-z0-9]([-a-z0-9]*[a-z0-9])?");
             default = [ ];
             example = [ "shop" ];
-            description = "Namespaces that join the unit, each with those of its objects that name no unit. `none` is for objects with no namespace. Raw files and seeded objects do not.";
+            description = "Routes these Namespaces to the unit, and each object in them that names no unit itself. `none` stands for objects with no namespace. Raw files and seeded objects are not routed this way.";
           };
         }
       );

@@ -41,7 +41,7 @@ in
     }
     {
       assertion = config.ekn.stateNamespace == parent.ekn.stateNamespace;
-      message = "`${option}.modules` set an `ekn.stateNamespace` of their own, but a configuration keeps its locks in one. Set it at the top level only.";
+      message = "`${option}.modules` set an `ekn.stateNamespace` of their own, but a configuration keeps all its locks in one namespace. Set it at the top level only.";
     }
     {
       assertion = deeper == [ ];

@@ -70,9 +70,9 @@ let
           type = types.listOf types.deferredModule;
           default = [ ];
           description = ''
-            Modules of a separate instance, which gets this configuration as the argument `parent`.
-            All its objects join the unit and stay out of `kubernetes.generated`: only `--target`
-            applies them.
+            The unit's own modules, which make it a hand-applied unit. They are evaluated separately,
+            and get this configuration as the argument `parent`. Their objects belong to the unit,
+            and are not in `kubernetes.generated`. Only `--target` applies them.
           '';
         };
 
@@ -151,7 +151,7 @@ in
     deployment.units = mkOption {
       type = types.attrsOf (types.submodule unitModule);
       default = { };
-      description = "The units. An object joins one through its `ekn.deploymentUnit`, through the unit's `namespaces`, or by standing in the unit's `modules`.";
+      description = "The units. To put an object in one, set its `ekn.deploymentUnit`, list its namespace in the unit's `namespaces`, or declare it in the unit's `modules`.";
     };
 
     internal.dependencies = internalOption "For each unit, all that it needs, deepest first.";

@@ -60,7 +60,7 @@ let
           type = types.listOf types.str;
           default = [ ];
           example = [ "monitoring.coreos.com/v1/ServiceMonitor" ];
-          description = "What `.Capabilities.APIVersions` has besides the built-in kinds and `helm.apiVersions`. `group/version/Kind` also passes `group/version`.";
+          description = "APIs that the chart finds in `.Capabilities.APIVersions`, besides the built-in kinds and `helm.apiVersions`. `group/version/Kind` also passes `group/version`.";
         };
 
         includeCRDs = flag false "Whether the chart's `crds/` folder is included. A chart that has one warns until this is set, either way.";
@@ -89,7 +89,7 @@ let
             "ignore"
           ];
           default = "warn";
-          description = "What to do when a second render differs from the first, as with a random password. Unless it is `\"error\"`, the values that are in place are kept.";
+          description = "What to do when a second render differs from the first, as with a random password. Unless it is `\"error\"`, ekn keeps the generated values that the cluster or the deploy branch already has.";
         };
       };
     };

@@ -78,8 +78,9 @@ in
       defaultText = lib.literalMD "the kinds of `apiMappingFile` and of imported CRDs";
       example.Certificate = "cert-manager.io/v1";
       description = ''
-        The `apiVersion` of each Kind, or `"Kind.group"`. Changing one of `apiMappingFile` needs
-        `mkForce`. A Kind that is missing here is looked up in the configuration's own CRDs.
+        The `apiVersion` of each Kind, or `"Kind.group"`. To change an entry that comes from
+        `apiMappingFile`, use `mkForce`. A Kind that is missing here is looked up in the
+        configuration's own CRDs.
       '';
     };
 

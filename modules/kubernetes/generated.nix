@@ -113,8 +113,8 @@ in
 {
   options.kubernetes = {
     generators = functions ''
-      Functions from an object to one new object, or to `{ }` for none. A result gets no defaults,
-      is not fed back, and inherits its source's `ekn`.
+      Functions from an object to one new object, or to `{ }` for none. The new object gets no
+      defaults, and is not passed to the generators again. It inherits the first object's `ekn`.
     '';
 
     transformers = functions "Functions from an object to an object, run in order after the generators. They may change `ekn`.";

@@ -55,8 +55,9 @@ in
 
         An object's `ekn` attribute is not rendered. It takes `deploymentUnit` (the unit that the
         object is routed to), `after` (objects that must be ready before it is sent), `release` (the
-        release whose hooks hold it), `wait` (`false` exempts it from `--wait`), `novalidate` (keep it
-        from the throwaway API server) and `substitute` (`false` exempts it from `postBuild`).
+        release whose hooks it waits for), `wait` (`false` exempts it from `--wait`), `novalidate`
+        (`true` exempts it from validation), `substitute` (`false` exempts it from `postBuild`) and
+        `decrypt` (`false` delivers it encrypted).
       '';
     };
 

@@ -94,14 +94,14 @@ in
           description = "JSON value";
         };
         readOnly = true;
-        description = "The value of config.tf.json: the blocks that are not empty, with every `null` left out but in a variable's `default`.";
+        description = "The value of config.tf.json: the blocks that are not empty, with every `null` left out, except in a variable's `default`.";
       };
     };
 
   config.tofu.generated = config.internal.checked (
     if seeds != [ ] then
       throw ''
-        nothing fills a seed in an OpenTofu unit, so its reference would be used as the value
+        ekn does not fill in seeds in an OpenTofu unit, so its reference would be used as the value
           ${lib.concatStringsSep "\n  " (lib.unique seeds)}
         Declare `tofu.variable.NAME.sensitive = true`, write `ekn.lib.tf.ref "var.NAME"`, and set TF_VAR_NAME.''
     else

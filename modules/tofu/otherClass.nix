@@ -12,7 +12,7 @@
 let
   fault =
     name:
-    "`${name}` belongs to modules of class \"${other}\", but this instance is of class \"${here}\"";
+    "`${name}` belongs to modules of class \"${other}\", but is used in modules of class \"${here}\"";
 in
 {
   options = lib.genAttrs names (

@@ -92,7 +92,7 @@ in
     skipUnknownKinds = mkOption {
       type = types.bool;
       default = false;
-      description = "Whether a custom resource whose CRD is not at hand is listed as not checked, instead of rejected.";
+      description = "Whether a custom resource whose CRD is missing is listed as not checked, instead of rejected.";
     };
 
     warningsAsErrors = mkOption {

@@ -102,7 +102,7 @@ let
       over (head origin.values) marker
     # In a map it would have been mixed, had it been meant as a patch.
     else if any (each: !isMap each && each != [ ] && each != null) origin.values then
-      messages.refuse loc [ def ] "has a marker, but which value it is to patch cannot be told."
+      messages.refuse loc [ def ] "has a marker, but ekn cannot tell which value it should patch."
         "To patch a copy, make it with `lib.mkMerge [ original { … } ]`. To start from nothing, put `lib.mkForce` around the marker."
     else
       marker;

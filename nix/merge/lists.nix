@@ -60,7 +60,7 @@ let
     mapAttrs (
       key: raw:
       if any (is "order") (concatMap (definitions.discharge loc) raw) then
-        refuse (loc ++ [ key ]) raw "has `mkBefore`, `mkAfter` or `mkOrder` on an entry of a marked list."
+        refuse (loc ++ [ key ]) raw "has `mkBefore`, `mkAfter` or `mkOrder` on an entry of a list marker."
           "Entries keep their place. Order a plain list instead: `lib.mkBefore [ … ]`."
       else
         raw

@@ -60,7 +60,7 @@ let
           lib.concatMapStrings (
             def: "  ${def.value.ekn.imported.label}: ${def.value.apiVersion}\n"
           ) split.right
-        }Drop or rename it in the `transformers` of all but one. If the API groups differ, import both through one `src`, which files them as "Kind.group".'';
+        }Drop or rename it in the `transformers` of all but one. If the API groups differ, import both through one `src`, which stores them as "Kind.group".'';
 
   # `labels = null` is no conflict with another module's labels.
   nullAsEmpty =
@@ -114,7 +114,7 @@ let
       refuse loc wrong "must be an object." "To remove it, set it to `lib.mkRemove`."
     else
       refuse loc wrong "must be an object."
-        "Objects stand at `<namespace>.<Kind>.<name>`: check that no level is missing.";
+        "Objects are stored under `<namespace>.<Kind>.<name>`: check that no level is missing.";
 in
 {
   inherit kindOf open;

@@ -58,7 +58,7 @@ pub fn assert_cached(cache: &Cache, named: &Named, fix: &str) -> Result<()> {
         .map(|store| {
             store
                 .is_local()
-                .then(|| "this machine's own store, which never counts".into())
+                .then(|| "this machine's own store, which does not count as a cache".into())
         })
         .collect();
     let lacking = closure::lacking(named.paths(), |paths| {

@@ -61,7 +61,7 @@ impl Engine<'_> {
             let mut warn = |awaited: String, fix: String| {
                 let held = self.name(held);
                 warnings.push(format!(
-                    "{engine} will not hold {held} for {awaited} ({cause})\n  {fix}"
+                    "{engine} will not make {held} wait for {awaited} ({cause})\n  {fix}"
                 ));
             };
             for reference in &gate.foreign {

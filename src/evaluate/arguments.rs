@@ -13,7 +13,7 @@ pub(super) fn attribute_set(expressions: &[String], strings: &[String]) -> Resul
     for [name, expression] in expressions.as_chunks().0 {
         ensure!(
             !is_bare_word(expression),
-            "--arg takes a Nix expression, and `{expression}` is none\n  \
+            "--arg takes a Nix expression, and `{expression}` is not one\n  \
              For a string, write `--argstr {name} '{expression}'`."
         );
         // On a line of its own, as it may end in a comment.

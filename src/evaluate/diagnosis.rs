@@ -91,7 +91,7 @@ const ADVICE: &[Advice] = &[
     Advice {
         message: &["invalid UTF-8 byte"],
         trace: "",
-        text: "A string holds bytes that are no text, most likely from `builtins.readFile`. Save that file in base64, for `binaryData`.",
+        text: "A string holds bytes that are not text, most likely from `builtins.readFile`. Save that file in base64, for `binaryData`.",
     },
     Advice {
         message: &["allow-import-from-derivation"],

@@ -326,7 +326,7 @@ fn ask_remote(
         && let Err(error) = remote.refresh(repository, branches)
     {
         warn(&format!(
-            "cannot ask {remote} for a history to continue: {error:#}"
+            "cannot check whether {remote} already has the branch: {error:#}"
         ));
     }
     Ok(())

@@ -199,7 +199,7 @@ impl Unordered {
         let has_hook = (cycle.iter()).any(|&(_, gate)| matches!(gates[gate].cause, Cause::Hook(_)));
         let fix = match has_hook {
             true => {
-                "this is a cycle: remove a gate, or take an object out of the hooks' reach with another `ekn.release`"
+                "this is a cycle: remove a gate, or give an object another `ekn.release`, so that it does not wait for these hooks"
             }
             false => "this is a cycle: remove one of its gates",
         };

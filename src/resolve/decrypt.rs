@@ -104,7 +104,7 @@ impl<'a> Batch<'a> {
         let (fault, remark) = match failure {
             SopsError::NotStarted(error) => ("it is encrypted".into(), format!("{error:#}")),
             SopsError::NoKey(said) => (
-                format!("no key at hand decrypts {subject}"),
+                format!("no available key decrypts {subject}"),
                 format!(
                     "Give sops a key, as with SOPS_AGE_KEY_FILE. It said:\n{}",
                     indented(said)
@@ -223,7 +223,7 @@ pub(super) fn check_macs<'a>(
     if !unchecked.is_empty() {
         let files = Vec::from_iter(unchecked).join(", ");
         notes.push(format!(
-            "the MAC was not checked, for want of sops or a key: {files}"
+            "the MAC was not checked, because sops or a key is missing: {files}"
         ));
     }
 }

@@ -20,7 +20,7 @@ pub(super) fn substitute(object: &mut Object, rules: &Rules) -> Vec<Finding> {
         Ok(value) if is_seed(value.as_str()) && !is_seed(Some(field.text)) => {
             findings.push(Finding::new(
                 field.path,
-                "a variable cannot make a seed reference",
+                "a variable's value cannot be an `ekn.envSeed` reference",
             ));
             None
         }

@@ -61,7 +61,7 @@ impl Passes {
         report.notes.append(&mut resolved.notes);
         for item in &exempt {
             let reason = match item.novalidate {
-                true => "it is marked `ekn.novalidate`",
+                true => "it has `ekn.novalidate` set",
                 false => engine::REASON,
             };
             report.leave_unchecked(item, reason);
@@ -164,7 +164,7 @@ fn beyond_reach(object: &Object) -> Option<&'static str> {
         "MutatingWebhookConfiguration" | "ValidatingWebhookConfiguration" => {
             Some("its webhooks were not called")
         }
-        "MutatingAdmissionPolicy" => Some("its changes were not made"),
+        "MutatingAdmissionPolicy" => Some("its mutations were not applied"),
         "APIService" => Some("it was only dry-run, so its kinds are not served"),
         _ if converts_by_webhook(object) => Some("its conversion webhook was not called"),
         _ => None,

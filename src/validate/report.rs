@@ -91,7 +91,7 @@ impl Report {
             text.push_str(
                 "\n\n  If the real cluster already has a missing Namespace or CRD, add it to \
                  `validation.prerequisites`\n  or --prerequisites. If a hand-applied unit has it, use --all. \
-                 --skip-unknown-kinds does without a CRD.",
+                 To skip kinds that have no CRD, use --skip-unknown-kinds.",
             );
         }
         Some(anyhow!(text))

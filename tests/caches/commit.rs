@@ -76,7 +76,7 @@ fn caches_serve_together_and_the_local_store_is_not_one() {
     commit(&["no-such-scheme://x", &b, &a]).ok();
     commit(&["auto", "daemon", "local"])
         .fails()
-        .says("never counts");
+        .says("does not count as a cache");
     commit(&[]).ok();
 }
 

@@ -80,7 +80,7 @@ fn a_configuration_is_bootstrapped_applied_and_pruned() {
     assert_eq!(site.managers(&argo), ["argocd-controller"]);
     ekn("kubeapply --target seeds --prune")
         .fails()
-        .says("declines its label");
+        .says("removes its label");
 
     let report = ekn("kubeapply -o json").ok().json();
     let created = [

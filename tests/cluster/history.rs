@@ -20,7 +20,7 @@ fn runs(site: &Site) -> Vec<Value> {
 #[test]
 fn the_record_has_the_last_fifty_runs_that_changed_something_and_no_value() {
     let mut site = site!();
-    site.ekn("history").ok().says("no run of");
+    site.ekn("history").ok().says("is empty");
     let secret = site.object(
         "v1 Secret",
         "db",

@@ -97,7 +97,7 @@ fn fields_of_a_client_side_apply_are_taken_over_and_removed() {
         ["+labels:", &label, "-env:", "--name:OLD", "-value:\"1\""]
     );
 
-    let named = "only that set in: spec.template.spec.containers\n";
+    let named = "the undeclared values in: spec.template.spec.containers\n";
     site.ekn("kubeapply --dry-run").ok().says(named);
     site.ekn("kubeapply").ok().says(named);
     let live = site.live(&web);
@@ -380,5 +380,5 @@ fn a_hook_that_helm_made_is_not_said_to_be_of_a_nameless_release() {
     let map = site.config_map("hook");
     site.cluster.apply("helm", &map);
     let run = site.declare([&map]).ekn("kubeapply").ok();
-    run.says("what Helm set stays");
+    run.says("the fields that Helm set stay");
 }

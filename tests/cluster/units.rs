@@ -102,7 +102,7 @@ fn a_unit_without_its_label_applies_and_is_spared_but_cannot_be_pruned_alone() {
             .nest("bootstrap", [&argo, &dropped]);
         site.unit("bootstrap")["stamp"]["labels"] = labels;
         let refused = site.ekn("kubeapply --target bootstrap --prune").fails();
-        refused.says("overrides or declines its label");
+        refused.says("changes or removes its label");
         assert!(!site.has(&argo));
 
         site.apply("--target bootstrap");

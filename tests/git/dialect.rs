@@ -96,7 +96,7 @@ fn hooks_and_gates_become_waves() {
     output
         .says("Job shop/mixed")
         .says("runs together with the workloads")
-        .never_says("will not hold");
+        .never_says("will not make");
     repo.git().words("grep helm.sh/hook deploy").exits(1);
 }
 
@@ -217,7 +217,7 @@ fn hooks_stay_hooks_with_no_engine_or_with_the_hook_rules_off() {
 #[test]
 fn a_gate_that_flux_cannot_hold_is_warned_of_until_the_unit_is_split() {
     commit(&for_engine("flux", &[job("migrate", PRE), web()]))
-        .says("Flux will not hold Deployment shop/web for Job shop/migrate")
+        .says("Flux will not make Deployment shop/web wait for Job shop/migrate")
         .says(r#"deployment.units.shop.dependencies = [ "shop-first" ];"#);
     commit(&for_engine("flux", &[job("smoke", "post-install"), web()]))
         .says(r#"shop-last = { path = "shop-last"; dependencies = [ "shop" ]; };"#)
@@ -253,7 +253,7 @@ fn argo_cd_cannot_hold_an_upgrade_for_a_hook_in_another_unit() {
     let mut split = split("argocd");
     split["settings"]["units"]["shop"]["dependencies"] = json!(["shop-first"]);
     commit(&split)
-        .says("Argo CD will not hold Deployment shop/web for Job shop/migrate")
+        .says("Argo CD will not make Deployment shop/web wait for Job shop/migrate")
         .says("Put both into one unit");
 }
 
@@ -264,7 +264,7 @@ fn only_the_units_that_the_engine_syncs_are_warned_of() {
         bundle["settings"]["units"]["shop"]["handApplied"] = has_modules.into();
         bundle["settings"]["deployment"]["engine"]["synced"] = json!(synced);
         let stderr = commit(&bundle).stderr;
-        assert_eq!(stderr.contains("will not hold"), warns);
+        assert_eq!(stderr.contains("will not make"), warns);
         assert_eq!(stderr.contains("Divide the `modules`"), warns);
     }
 }
@@ -324,7 +324,7 @@ fn what_no_engine_can_do_is_warned_of() {
     bundle["settings"]["deployment"]["engine"]["unit"] = "root".into();
     (bundle["objects"].as_array_mut().unwrap()).push(json!({ "object": config_map("stray", "") }));
     commit(&bundle)
-        .says("Argo CD will not hold ConfigMap shop/waits for Secret foreign")
+        .says("Argo CD will not make ConfigMap shop/waits wait for Secret foreign")
         .says("runs again once `ttlSecondsAfterFinished`")
         .says("runs at the first install too")
         .says("will not sync them\n  ConfigMap shop/stray")

@@ -132,7 +132,9 @@ fn a_remote_that_is_gone_stops_a_push_but_not_a_commit() {
         .says("cannot be a remote");
     drop(origin);
     repo.refuses("commit --push").says("cannot reach origin");
-    repo.verb("commit").ok().says("warning: cannot ask origin");
+    repo.verb("commit")
+        .ok()
+        .says("warning: cannot check whether origin");
     repo.set(&version(2))
         .verb("commit")
         .ok()

@@ -144,7 +144,7 @@ fn mistakes_on_the_command_line_are_explained() {
     ekn_build()
         .words("helm - --no-hooks")
         .fails()
-        .says("stdin is rendered already");
+        .says("stdin holds a chart that is already rendered");
 }
 
 #[test]

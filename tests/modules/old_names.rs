@@ -16,7 +16,7 @@ fn names_that_no_longer_matter_warn_and_can_be_read() {
     (old.0.ekn().words("render --target apps").ok())
         .says("kind: ConfigMap")
         .says("`kubernetes.namespacedMappings` has no effect")
-        .says("`ekn.discriminator` no longer bounds pruning")
+        .says("`ekn.discriminator` no longer decides what is pruned")
         .says("These have no effect: `gitops.branch`, `gitops.targets.apps.branch`.");
     let read = old.eval(
         "with config; [ { inherit (kubernetes.namespacedMappings) Toy Game Pod Node; } ekn.discriminator

@@ -110,7 +110,7 @@ fn a_marker_is_refused_where_what_it_displaced_cannot_be_told() {
     modules.push(format!("kubernetes.generators = [ {renamed} ];"));
     for module in modules {
         let refused = importing(&module).refusal();
-        refused.says("which value it is to patch cannot be told");
+        refused.says("cannot tell which value it should patch");
     }
 }
 

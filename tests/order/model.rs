@@ -194,7 +194,7 @@ fn a_cycle_is_named_without_what_only_waits_for_it() {
         "the objects cannot be put in order\n\n  \
          Job j\n    waits for Deployment d (ekn.after)\n\n  \
          Deployment d\n    waits for Job j (the hooks of release \"r\")\n    \
-         this is a cycle: remove a gate, or take an object out of the hooks' reach with another `ekn.release`"
+         this is a cycle: remove a gate, or give an object another `ekn.release`, so that it does not wait for these hooks"
     );
     assert!(refusal("Secret s after=Secret/s").contains("waits for Secret s (ekn.after)"));
     let units = refusal("Secret a unit=app; Secret b unit=base after=Secret/a");

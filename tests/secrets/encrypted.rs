@@ -194,8 +194,8 @@ fn every_failure_is_named_before_the_first_write() {
         ],
     }));
     let run = site.ekn("kubeapply").fails().says("of 5 objects");
-    run.says("Secret failures/a   (theirs.yaml)\n    no key at hand decrypts theirs.yaml")
-        .says("Secret failures/b   (theirs.yaml)\n    no key at hand decrypts theirs.yaml")
+    run.says("Secret failures/a   (theirs.yaml)\n    no available key decrypts theirs.yaml")
+        .says("Secret failures/b   (theirs.yaml)\n    no available key decrypts theirs.yaml")
         .says("Secret failures/moved   (moved.yaml)\n    moved.yaml was changed after")
         .says("Secret failures/d   (renamed.yaml)\n    renamed.yaml has a value that was altered")
         .says("Secret failures/api   (app.nix)\n    stringData.token: TOKEN is unset")

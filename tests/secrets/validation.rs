@@ -42,7 +42,7 @@ fn typed_secrets_and_any_kind_pass_with_no_key_and_no_variable() {
         .env_remove("SOPS_AGE_KEY_FILE")
         .ok();
     run.says("stand-ins were sent for the encrypted or seeded values of 12 objects")
-        .says("the MAC was not checked, for want of sops or a key: all.yaml")
+        .says("the MAC was not checked, because sops or a key is missing: all.yaml")
         .says("Service default/db")
         .never_says("tls:");
 }

@@ -138,7 +138,7 @@ fn a_seed_reference_is_neither_touched_nor_made() {
     assert!(
         error
             .to_string()
-            .contains("a variable cannot make a seed reference")
+            .contains("a variable's value cannot be an `ekn.envSeed` reference")
     );
 }
 

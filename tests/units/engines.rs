@@ -307,7 +307,7 @@ fn engine_enable_decides_which_units_are_warned_of() {
     );
     (project.commit_all().ekn().arg("commit").ok())
         .says("`deployment.units.shop.engine.spec`: no effect")
-        .never_says("will not hold");
+        .never_says("will not make");
 }
 
 #[test]

@@ -90,6 +90,6 @@ fn a_mutating_policy_is_stored_and_changes_nothing() {
     let unchecked = said(&report["unchecked"]);
     assert_eq!(
         unchecked["MutatingAdmissionPolicy spoil"],
-        "its changes were not made\n"
+        "its mutations were not applied\n"
     );
 }

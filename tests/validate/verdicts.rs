@@ -95,7 +95,7 @@ fn it_dials_nothing_and_says_what_that_leaves_unchecked() {
         .says("widgets.example.org\n    its conversion webhook was not called")
         .says("APIService v1.aggregated.example.org\n    it was only dry-run")
         .says("Thing aggregated\n    its kind is served by an APIService")
-        .says("Nonsense exempt\n    it is marked `ekn.novalidate`");
+        .says("Nonsense exempt\n    it has `ekn.novalidate` set");
     listener.set_nonblocking(true).unwrap();
     assert!(listener.accept().is_err(), "something connected");
 }

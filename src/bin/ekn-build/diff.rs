@@ -14,7 +14,7 @@ use crate::review_flags::{FilterFlags, ReviewFlags};
 pub(crate) struct Args {
     /// A file or a folder; `-` for stdin
     old: PathBuf,
-    /// Another of the same sort
+    /// The file or folder to compare it with
     new: PathBuf,
     #[command(flatten)]
     filters: FilterFlags,
@@ -23,10 +23,10 @@ pub(crate) struct Args {
     /// Exit with 1 if there are differences, and with 3 on failure
     #[arg(long)]
     exit_code: bool,
-    /// Write to this file, whole or not at all, instead of stdout
+    /// Write to this file instead of stdout. A failed run leaves the file as it was
     #[arg(short = 'o', value_name = "FILE")]
     file: Option<PathBuf>,
-    /// `markdown` for a pull request. Any other value is a file, as for -o
+    /// `markdown` formats the diff for a pull request. Any other value names a file, as -o does
     #[arg(long, value_name = "markdown|FILE")]
     output: Option<PathBuf>,
 }

@@ -26,7 +26,7 @@ pub(crate) struct Args {
     /// The release's name
     #[arg(long, default_value = "release-name")]
     name: String,
-    /// The release's namespace, which namespaced objects without one are given
+    /// The release's namespace. Namespaced objects that have none get this one
     #[arg(short, long)]
     namespace: Option<String>,
     /// Leave objects without a namespace as they are
@@ -50,7 +50,7 @@ pub(crate) struct Args {
     /// Include the chart's crds/ folder
     #[arg(long, requires = "chart")]
     include_crds: bool,
-    /// Leave it out, with no warning
+    /// Leave out the chart's crds/ folder, with no warning
     #[arg(long, requires = "chart", conflicts_with = "include_crds")]
     skip_crds: bool,
     /// Do not check the values against the chart's schema
@@ -129,7 +129,7 @@ impl Args {
                 || !self.extra_arg.is_empty();
             ensure!(
                 !shapes_render,
-                "stdin is rendered already; give these options to `helm template`"
+                "stdin holds a chart that is already rendered; give these options to `helm template`"
             );
             let namespace = self
                 .namespace

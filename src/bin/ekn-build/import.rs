@@ -14,7 +14,7 @@ pub(crate) struct Args {
     /// Files or folders; `-` or nothing for stdin
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Take any documents, not only Kubernetes objects, and leave lists whole
+    /// Take any documents, not only Kubernetes objects, and do not split a List into its items
     #[arg(long)]
     values: bool,
     /// Write what the Nix modules read

@@ -22,7 +22,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
-/// The offline steps of ekn: pipe filters, and the builders of its derivations
+/// Read, render and compare manifests offline, in a pipe or as the builder of a Nix derivation
 #[derive(Parser)]
 #[command(name = "ekn-build", version, arg_required_else_help = true)]
 struct Cli {
@@ -38,7 +38,7 @@ enum Step {
     Yaml(yaml::Args),
     /// Leave out CustomResourceDefinitions
     StripCrds(filter::Args),
-    /// Replace store roots with a placeholder, and remove the hashes that depend on them
+    /// Replace Nix store paths with a placeholder, and remove the hashes that depend on them
     Normalize(filter::Args),
     /// Print the patch between two files or two folders, with Secrets masked
     Diff(diff::Args),
@@ -51,7 +51,7 @@ enum Step {
     /// Check a bundle, and write it unchanged
     Bundle(bundle::Args),
 
-    /// Render a Helm chart, fill in namespaces, and check that the result is stable
+    /// Render a Helm chart, fill in namespaces, and check that a second render is the same
     Helm(helm::Args),
     /// Build an overlay with kustomize, for the Nix modules
     #[command(hide = true)]

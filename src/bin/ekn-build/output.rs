@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 
 #[derive(clap::Args)]
 pub(crate) struct Output {
-    /// Write to this file, whole or not at all, instead of stdout
+    /// Write to this file instead of stdout. A failed run leaves the file as it was
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
 }

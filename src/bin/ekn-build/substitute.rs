@@ -39,7 +39,7 @@ pub(crate) struct Args {
     /// Take an unset variable as empty, instead of failing
     #[arg(long)]
     no_strict: bool,
-    /// Do as kustomize-controller does, retyping included, to see what Flux will apply
+    /// Show what Flux will apply: substitute as kustomize-controller does, even if a type changes
     #[arg(long)]
     flux: bool,
     /// Take any text, as `flux envsubst` does

@@ -12,7 +12,7 @@ pub(crate) struct Args {
     /// JSON that lists each provider's `source`, `version`, and `targets` or `package`
     #[arg(default_value = "-")]
     listing: PathBuf,
-    /// The mirror's folder, written whole or not at all
+    /// The mirror's folder. A failed run leaves it as it was
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
 }

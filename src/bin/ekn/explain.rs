@@ -18,7 +18,7 @@ pub(crate) struct Args {
     #[arg(value_name = "FIELD.PATH")]
     field: Option<String>,
 
-    /// The form of the result
+    /// The output format
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     output: Format,
 }

@@ -60,7 +60,7 @@ enum Verb {
     /// Commit the files of an earlier deploy again
     Rollback(git::rollback::Args),
 
-    /// Apply the manifests to a cluster, and prune
+    /// Apply the manifests to a cluster. With --prune, also delete what is no longer declared
     Kubeapply(cluster::kubeapply::Args),
 
     /// Show what `kubeapply` would change on a cluster
@@ -69,7 +69,7 @@ enum Verb {
     /// Show what on a cluster is missing, drifted, progressing, failed or stale
     Status(cluster::status::Args),
 
-    /// Remove what ekn applied for some units, or for a whole environment
+    /// Delete what ekn applied for some units, or for a whole environment
     Delete(cluster::delete::Args),
 
     /// List the last runs that changed the environment

@@ -17,7 +17,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "UNIT,…", value_delimiter = ',')]
     target: Vec<String>,
 
-    /// Leave out CRDs; custom resources stay
+    /// Leave out CRDs. Custom resources are still printed
     #[arg(long)]
     skip_crds: bool,
 

@@ -23,7 +23,7 @@ enum Format {
 pub(crate) struct ReviewArgs {
     #[command(flatten)]
     pub(crate) flags: flags::ReviewFlags,
-    /// The form of the result; markdown is for a pull request
+    /// The output format; markdown is for a pull request
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     output: Format,
 }

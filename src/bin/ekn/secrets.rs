@@ -15,11 +15,11 @@ use crate::console;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// These units and their dependencies, instead of all that is declared
+    /// Only these units and their dependencies [default: all that is declared]
     #[arg(long, value_name = "UNIT,…", value_delimiter = ',')]
     target: Vec<String>,
 
-    /// The form of the result
+    /// The output format
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     output: Format,
 

@@ -27,7 +27,7 @@ enum Command {
     Apply(Change),
     /// Destroy what the unit built, and nothing of its dependencies
     Destroy(Change),
-    /// Write one output's value, even a sensitive one, and nothing else to stdout
+    /// Print the value of one output, even a sensitive one
     Output {
         /// The output
         name: String,
@@ -50,7 +50,7 @@ struct Unit {
     /// The unit, of class "tf"
     #[arg(long, value_name = "UNIT")]
     target: String,
-    /// Accepted from scripts written for easykubenix. OpenTofu's own check is the only one
+    /// Has no effect. It is accepted because scripts written for easykubenix pass it
     #[arg(long, hide = true)]
     skip_schema_check: bool,
     /// Passed to this unit's `tofu`, which runs in .ekn/tofu/UNIT

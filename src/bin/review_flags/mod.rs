@@ -8,7 +8,7 @@ const SIZE_LIMIT: u32 = 65_000;
 
 #[derive(clap::Args)]
 pub(crate) struct FilterFlags {
-    /// Leave out CustomResourceDefinitions; custom resources stay
+    /// Leave out CustomResourceDefinitions. Custom resources are still compared
     #[arg(long)]
     skip_crds: bool,
     /// Ignore which build of a package a store path names, and the hashes that depend on it
@@ -36,7 +36,7 @@ pub(crate) struct ReviewFlags {
     /// Ignore the labels helm.sh/chart, chart and app.kubernetes.io/version
     #[arg(long)]
     ignore_versions: bool,
-    /// The most that `--output markdown` prints [default: 65000]
+    /// The most bytes that `--output markdown` prints [default: 65000]
     #[arg(long, value_name = "BYTES", value_parser = clap::value_parser!(u32).range(1000..))]
     size_limit: Option<u32>,
 }

@@ -94,7 +94,7 @@ fn tell(attempt: &mut Attempt<'_>, before: &Object, after: &Object) {
         .push(match losses(before, after).as_slice() {
             [] => taken.to_owned(),
             paths => format!(
-                "{taken}, without what only that set in: {}",
+                "{taken}, which removes the undeclared values in: {}",
                 paths.join(", ")
             ),
         });

@@ -149,7 +149,10 @@ impl<'a> Attempt<'a> {
         });
         if !self.run.options.force && !conflicts.is_empty() {
             let fault = |c: &Conflict| {
-                let message = format!("owned by \"{}\"; without --no-force it is taken", c.manager);
+                let message = format!(
+                    "owned by \"{}\"; without --no-force, ekn takes it over",
+                    c.manager
+                );
                 Fault::at(&c.field, &message)
             };
             return Err(Stop::Faults(conflicts.iter().map(fault).collect()));

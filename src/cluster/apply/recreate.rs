@@ -42,7 +42,7 @@ impl Need {
         let mut faults = match self {
             Self::Immutable(faults) => faults.clone(),
             Self::Rerun(what) => vec![Fault::whole(&format!(
-                "the hook has {what} and must run again, which it does once you have deleted it"
+                "the hook has {what} and must run again; delete it, and the next apply runs it"
             ))],
         };
         faults.extend(obstacle.map(Fault::whole));

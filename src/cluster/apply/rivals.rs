@@ -17,10 +17,10 @@ impl Attempt<'_> {
         };
         let belongs = format!("it belongs to the environment \"{theirs}\"");
         if !self.run.options.force {
-            return Err(format!("{belongs}; without --no-force it is taken").into());
+            return Err(format!("{belongs}; without --no-force, ekn takes it over").into());
         }
         self.warnings.push(format!(
-            "{belongs}; applying it makes it this one's, to change and to prune"
+            "{belongs}; applying it moves it to this environment, which may then change and prune it"
         ));
         Ok(())
     }
@@ -80,7 +80,7 @@ impl Attempt<'_> {
                 format!("the Helm release \"{name}\"")
             });
             self.warnings.push(format!(
-                "what {who} set stays; if ekn is to replace that release, \
+                "the fields that {who} set stay on the object; if ekn is to replace that release, \
                  run `ekn reclaim --field-manager-from helm`"
             ));
         }
@@ -90,7 +90,7 @@ impl Attempt<'_> {
                 && managers::is_by_ekn(entry)
             {
                 self.warnings.push(format!(
-                    "what ekn applied as \"{old}\" stays; unless a unit still declares that, run `ekn reclaim --field-manager-from {old}`"
+                    "the fields that ekn applied as the field manager \"{old}\" stay on the object; unless a unit still declares them, run `ekn reclaim --field-manager-from {old}`"
                 ));
             }
         }

@@ -143,7 +143,7 @@ impl Notes<'_> {
                 }
                 Err(refusal) => self.cluster.tell(Event::Warning(&format!(
                     "if this run is cut short, the next may skip hooks of {}\n  \
-                     They cannot be noted: {refusal}\n  \
+                     ekn cannot save which hooks have yet to run: {refusal}\n  \
                      Set ekn.stateNamespace to a namespace in which you may write ConfigMaps.",
                     rollout.note.release
                 ))),
@@ -157,7 +157,7 @@ impl Notes<'_> {
                 && let Err(refusal) = rollout.note.settle(self.cluster, &stored).await
             {
                 self.cluster.tell(Event::Warning(&format!(
-                    "the hooks of {} have run, but the note that they are owed stays: {refusal}",
+                    "the hooks of {} have run, but ekn cannot save that, so the next apply may treat them as not yet run: {refusal}",
                     rollout.note.release
                 )));
             }

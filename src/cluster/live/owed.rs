@@ -42,9 +42,12 @@ impl Note {
     pub(crate) async fn read(&self, cluster: &Cluster) -> Result<Events> {
         let live = match cluster.read(&self.at, Detail::Whole).await {
             Err(refusal) if refusal.status == Some(403) => None,
-            found => {
-                found.with_context(|| format!("cannot read which hooks {} owes", self.release))?
-            }
+            found => found.with_context(|| {
+                format!(
+                    "cannot read which hooks of {} have yet to run",
+                    self.release
+                )
+            })?,
         };
         let data = live.as_ref().and_then(|live| live.0.get("data"));
         let data = data.filter(|data| data["formatVersion"] == FORMAT_VERSION);

@@ -51,7 +51,7 @@ pub(crate) async fn read(
 ) -> Result<Vec<Entry>> {
     let at = state::record(settings, environment);
     let live = cluster.read(&at, Detail::Whole).await;
-    let live = live.with_context(|| format!("cannot read the record, {}", describe(&at)))?;
+    let live = live.with_context(|| format!("cannot read the history, {}", describe(&at)))?;
     live.map_or(Ok(Vec::new()), |live| entries(cluster, &at, &live))
 }
 
@@ -94,13 +94,13 @@ fn entries(cluster: &Cluster, at: &Address, live: &Object) -> Result<Vec<Entry>>
     let version = data["formatVersion"].as_str().and_then(|v| v.parse().ok());
     if let Some(version) = version.filter(|version: &u64| *version > FORMAT_VERSION) {
         bail!(
-            "the record, {}, has format {version}, and this ekn knows format {FORMAT_VERSION}\n  Use a newer ekn.",
+            "the history, {}, has format {version}, and this ekn knows format {FORMAT_VERSION}\n  Use a newer ekn.",
             describe(at)
         );
     }
     let runs = serde_json::from_str(data["runs"].as_str().unwrap_or_default());
     Ok(runs.unwrap_or_else(|_| {
-        let warning = format!("the record, {}, is damaged; it starts anew", describe(at));
+        let warning = format!("the history, {}, is damaged; it starts anew", describe(at));
         cluster.tell(Event::Warning(&warning));
         Vec::new()
     }))

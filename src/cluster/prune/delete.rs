@@ -118,7 +118,8 @@ impl Remover<'_> {
                     Vec::new(),
                 ),
                 Verdict::Delete(..) => {
-                    let reason = "it, or what would go with it, has changed since it was judged";
+                    let reason =
+                        "it, or what would be deleted with it, has changed since ekn checked it";
                     break self.keep(&candidate, reason);
                 }
                 verdict => {

@@ -110,7 +110,7 @@ impl Pruning {
             let mut changes = self.kept.iter().chain(released);
             let change = changes.find(|change| change.subject.identity() == left.identity());
             let reason = change.and_then(|change| change.reason.clone());
-            return Err(reason.unwrap_or_else(|| "it is not this run's to prune".to_owned()));
+            return Err(reason.unwrap_or_else(|| "this run does not prune it".to_owned()));
         }
         self.kept.clear();
         self.releases.clear();

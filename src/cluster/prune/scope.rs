@@ -158,7 +158,7 @@ fn of_unit(bundle: &Bundle, name: &str, options: Options) -> Result<Scope> {
     if example.is_some() || constant.is_some_and(|label| label != name) || !labels::is_value(name) {
         let example = example.map(|item| format!("\n  {}", item.describe()));
         bail!(
-            "the unit \"{name}\" cannot be pruned by itself, since it overrides or declines its label {UNIT}{}\n  \
+            "the unit \"{name}\" cannot be pruned by itself, since it changes or removes its label {UNIT}{}\n  \
              Restore the label, or apply without --prune.",
             example.unwrap_or_default()
         );

@@ -155,7 +155,7 @@ impl<'a> Judge<'a> {
             let mut members = judgement.along.iter().map(|casualty| casualty.member);
             members.find_map(|m| {
                 Some(format!(
-                    "it takes {} along, which {}",
+                    "deleting it would also delete {}, which {}",
                     m.identity,
                     newer(m)?
                 ))

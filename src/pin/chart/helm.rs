@@ -187,7 +187,7 @@ fn archive(pulled: &Path) -> Result<PathBuf> {
     let mut files = fs::read_dir(pulled)?.flatten().map(|entry| entry.path());
     files
         .find(|file| file.extension().is_some_and(|end| end == "tgz"))
-        .context("the download is no .tgz")
+        .context("the download is not a .tgz archive")
 }
 
 /// Helm may leave an empty folder beside the chart's.

@@ -72,7 +72,7 @@ fn missing_providers(said: &str) -> Vec<Address> {
 }
 
 fn explain(workdir: &Workdir, address: &Address) -> String {
-    let keep = "keep it selected until an apply has removed them";
+    let keep = "keep the provider selected until an apply has removed them";
     let fix = format!(
         "add `tofuRegistry.{}.{}.latest` there",
         address.owner, address.name

@@ -65,7 +65,9 @@ async fn beyond_knowing(
     new: &Object,
 ) -> Option<&'static str> {
     if values::may_be_the_same(faults, old, new) {
-        return Some("a value that cannot change is encrypted or seeded in only one generation");
+        return Some(
+            "a value that cannot change is encrypted or seeded only before the upgrade, or only after it",
+        );
     }
     claims::lacks_class(cluster, new, faults).await.then_some(
         "whether it may grow depends on its StorageClass, which is neither declared nor a prerequisite",

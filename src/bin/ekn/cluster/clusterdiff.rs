@@ -18,7 +18,7 @@ pub(crate) struct Args {
     #[command(flatten)]
     plan: PlanArgs,
 
-    /// Make no request about CRDs, and show none; custom resources stay
+    /// Do not compare CRDs. Custom resources are still compared
     #[arg(long)]
     skip_crds: bool,
 

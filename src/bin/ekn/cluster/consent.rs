@@ -11,7 +11,7 @@ use crate::console;
 
 #[derive(clap::Args)]
 pub(super) struct LockArgs {
-    /// Do not take the environment's lock, so that another run may write at the same time
+    /// Do not take the environment's lock. Another run may then write at the same time
     #[arg(long)]
     pub(super) no_lock: bool,
 }

@@ -13,15 +13,17 @@ use super::{ClusterArgs, Format, summary};
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("what").required(true))]
 pub(crate) struct Args {
-    /// These units, without their dependencies. They need not be declared any more
+    /// Delete the objects of these units, but not of their dependencies. A unit need not be
+    /// declared any more
     #[arg(long, value_name = "UNIT,…", value_delimiter = ',', group = "what")]
     target: Vec<String>,
 
-    /// Everything of `ekn.environment`, hand-applied units included
+    /// Delete the objects of the whole environment, hand-applied units included
     #[arg(long, group = "what")]
     all: bool,
 
-    /// Also delete Namespaces, CRDs, volumes, their claims, and what would take one along
+    /// Also delete protected objects (Namespaces, CRDs, volumes and volume claims), and objects
+    /// whose deletion would delete one
     #[arg(long)]
     prune_protected: bool,
 
@@ -37,7 +39,7 @@ pub(crate) struct Args {
     #[arg(short, long)]
     verbose: bool,
 
-    /// The form of the result
+    /// The output format
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     output: Format,
 

@@ -13,11 +13,11 @@ use crate::console;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// The environment of this unit, if its modules set one of their own
+    /// Show the history of this unit's environment, if its modules set their own `ekn.environment`
     #[arg(long, value_name = "UNIT")]
     target: Option<String>,
 
-    /// The form of the result
+    /// The output format
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     output: Format,
 
@@ -47,7 +47,7 @@ impl Args {
         match self.output {
             Format::Json => console::json(&json!({ "environment": environment, "runs": runs }))?,
             Format::Text if runs.is_empty() => {
-                console::note(&format!("no run of \"{environment}\" is recorded"));
+                console::note(&format!("the history of \"{environment}\" is empty"));
             }
             Format::Text => console::out(&Vec::from_iter(runs.iter().map(paragraph)).join("\n"))?,
         }

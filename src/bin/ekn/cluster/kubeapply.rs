@@ -37,15 +37,15 @@ pub(crate) struct Args {
     #[arg(long)]
     wait: bool,
 
-    /// Send Helm hooks by their priority alone, and hold nothing back for them
+    /// Apply Helm hooks in the order of their kinds, like other objects. Nothing waits for them
     #[arg(long)]
     no_wait_hooks: bool,
 
-    /// Prune without asking, also what was added from a newer revision than this checkout
+    /// Prune without asking, even objects that were added from a newer revision than this checkout
     #[arg(short, long)]
     yes: bool,
 
-    /// The form of the result
+    /// The output format
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     output: Format,
 

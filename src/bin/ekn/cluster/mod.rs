@@ -42,15 +42,15 @@ pub(crate) struct ClusterArgs {
     #[arg(long, value_name = "NAME")]
     context: Option<String>,
 
-    /// Go on although `ekn.clusterUid` is not set. It never overrides one that differs
+    /// Go on although `ekn.clusterUid` is not set. If it is set, another cluster is still refused
     #[arg(long)]
     i_dont_know_which_cluster_this_is: bool,
 
-    /// The most requests at once
+    /// How many requests may be sent at once
     #[arg(long, value_name = "N", default_value_t = 32, value_parser = clap::value_parser!(u16).range(1..=512))]
     concurrency: u16,
 
-    /// The limit of each wait, such as 90s, 5m or 1h30m
+    /// How long each wait may take, such as 90s, 5m or 1h30m
     #[arg(long, value_name = "TIME", default_value = "5m", value_parser = duration)]
     timeout: Duration,
 }
@@ -58,7 +58,8 @@ pub(crate) struct ClusterArgs {
 /// Which units a command is about.
 #[derive(clap::Args)]
 struct TargetArgs {
-    /// These units and their dependencies, instead of `kubernetes.generated` and the raw files
+    /// Only these units and their dependencies [default: all objects but those of units' own
+    /// `modules`]
     #[arg(long, value_name = "UNIT,…", value_delimiter = ',')]
     target: Vec<String>,
 
@@ -73,19 +74,23 @@ struct PlanArgs {
     #[command(flatten)]
     units: TargetArgs,
 
-    /// Delete what an earlier apply left behind; with --target, of the named units only
+    /// Delete what ekn applied earlier and you no longer declare. With --target, only in the named
+    /// units
     #[arg(long)]
     prune: bool,
 
-    /// Also prune Namespaces, CRDs, volumes, their claims, what would take one along, and what a hand-applied unit left
+    /// Also prune protected objects (Namespaces, CRDs, volumes and volume claims), objects whose
+    /// deletion would delete one, and objects that a hand-applied unit left behind
     #[arg(long, requires = "prune")]
     prune_protected: bool,
 
-    /// Prune although nothing is declared, which deletes everything in scope
+    /// Prune although nothing is declared. This deletes every object of the environment, or of the
+    /// --target
     #[arg(long, requires = "prune")]
     allow_empty: bool,
 
-    /// Also list the copies that a prune leaves to their controllers, such as Endpoints
+    /// Also list objects that a controller made with ekn's labels, such as Endpoints. They are
+    /// never pruned
     #[arg(short, long)]
     verbose: bool,
 
@@ -93,7 +98,7 @@ struct PlanArgs {
     #[arg(long)]
     no_force: bool,
 
-    /// Delete and create an object whose immutable fields change; never one that holds data.
+    /// Delete an object whose immutable fields change, and create it again, unless it holds data.
     /// With --prune, also replace a stale Service that holds a port or an address
     #[arg(long)]
     allow_recreate: bool,

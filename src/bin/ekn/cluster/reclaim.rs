@@ -12,15 +12,17 @@ use super::{ClusterArgs, Format, summary};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// These units and their dependencies, instead of `kubernetes.generated` and the raw files
+    /// Only these units and their dependencies [default: all objects but those of units' own
+    /// `modules`]
     #[arg(long, value_name = "UNIT,…", value_delimiter = ',')]
     target: Vec<String>,
 
-    /// An old field manager, whose shared objects become this configuration's; may be repeated
+    /// The field manager to take fields from. ekn may then prune the objects that it shared with
+    /// it; may be repeated
     #[arg(long, value_name = "MANAGER", default_value = "ekn")]
     field_manager_from: Vec<String>,
 
-    /// Only this object, which becomes this configuration's even if it is shared; may be repeated
+    /// Take over only this object, even if it is shared, so that ekn may prune it; may be repeated
     #[arg(long, value_name = "KIND/[NAMESPACE/]NAME")]
     object: Vec<String>,
 
@@ -28,7 +30,7 @@ pub(crate) struct Args {
     #[arg(long)]
     dry_run: bool,
 
-    /// The form of the result
+    /// The output format
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     output: Format,
 

@@ -28,7 +28,7 @@ pub(crate) struct Args {
     #[arg(long)]
     exit_code: bool,
 
-    /// The form of the result
+    /// The output format
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     output: Format,
 

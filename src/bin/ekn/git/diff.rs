@@ -24,7 +24,7 @@ pub(crate) struct Args {
     /// Exit with 1 if there are differences, and with 3 on failure
     #[arg(long)]
     exit_code: bool,
-    /// Whose remote-tracking branch stands in for a local branch that is missing or behind
+    /// The remote whose deploy branch is compared if the local one is missing or behind
     #[arg(long, default_value = "origin", value_name = "NAME")]
     remote: String,
     /// Fetch the deploy branch, and compare with the remote's; for a shallow clone in CI

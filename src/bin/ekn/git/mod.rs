@@ -31,7 +31,7 @@ impl Repo {
 struct Shared {
     #[command(flatten)]
     repo: Repo,
-    /// The form of the result
+    /// The output format
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     output: Format,
 }
@@ -54,10 +54,10 @@ impl Shared {
 
 #[derive(clap::Args)]
 struct BranchFlags {
-    /// Push the branches afterwards, all or none
+    /// Push afterwards. The deploy branch and the source branch are pushed together or not at all
     #[arg(long)]
     push: bool,
-    /// The remote to push to, and whose branches are continued
+    /// The remote to push to. If its branch is ahead of the local one, ekn commits on top of that
     #[arg(long, default_value = "origin", value_name = "NAME")]
     remote: String,
     /// Take over a branch that something else, or another environment, wrote. Its history stays

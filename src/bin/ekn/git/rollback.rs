@@ -17,10 +17,10 @@ pub(crate) struct Args {
     /// How many commits of the deploy branch to go back
     #[arg(long, default_value = "1", value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
     steps_back: usize,
-    /// The deploy to go back to
+    /// The commit of the deploy branch to go back to
     #[arg(long, value_name = "REV", conflicts_with = "steps_back")]
     to: Option<String>,
-    /// The branch to roll back, so that no configuration is evaluated
+    /// The branch to roll back. With this flag, no configuration is evaluated
     #[arg(long, value_name = "BRANCH")]
     deploy_branch: Option<String>,
     /// The branch of source snapshots to roll back with it

@@ -27,6 +27,6 @@ pub(super) fn open(name: &str, repository: &Path) -> Result<Earlier> {
             "--from {name:?} is neither a path nor a git revision\n  \
              A clone may have the deploy branch only as origin/NAME, and a shallow one must `git fetch` it first."
         ),
-        (Err(error), false) => bail!("--from {name:?} is no path, and {error:#}"),
+        (Err(error), false) => bail!("--from {name:?} is not a path, and {error:#}"),
     }
 }

@@ -21,11 +21,11 @@ use crate::console;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// These units and their dependencies, as on an empty cluster
+    /// Only these units and their dependencies, as on an empty cluster
     #[arg(long, value_name = "UNIT,…", value_delimiter = ',')]
     target: Vec<String>,
 
-    /// The raw files and every hand-applied unit too
+    /// Also validate the raw files and every hand-applied unit
     #[arg(long, conflicts_with = "target")]
     all: bool,
 
@@ -33,11 +33,12 @@ pub(crate) struct Args {
     #[arg(long, value_name = "PATH", conflicts_with_all = ["target", "all"])]
     manifests: Vec<PathBuf>,
 
-    /// Rehearse the upgrade from this: a git revision of the deploy branch, a bundle, or manifests
+    /// Rehearse an upgrade from what is deployed now: a git revision of the deploy branch, a
+    /// bundle, or manifests
     #[arg(long, value_name = "REVISION|PATH")]
     from: Option<String>,
 
-    /// Rehearse it as `kubeapply --allow-recreate`, and list what that would recreate
+    /// Rehearse the upgrade as `kubeapply --allow-recreate`, and list what that would recreate
     #[arg(long, requires = "from")]
     allow_recreate: bool,
 
@@ -49,7 +50,7 @@ pub(crate) struct Args {
     #[arg(long)]
     warnings_as_errors: bool,
 
-    /// The form of the result
+    /// The output format
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     output: Format,
 
@@ -61,19 +62,22 @@ pub(crate) struct Args {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Your cluster")]
 struct RealCluster {
-    /// Objects that it already has, such as CRDs: a file, a folder or `-`; may be repeated
+    /// Objects that your cluster already has, such as CRDs: a file, a folder or `-`; may be
+    /// repeated
     #[arg(long, value_name = "PATH")]
     prerequisites: Vec<PathBuf>,
 
-    /// List custom resources whose CRD is not at hand as not checked, and do not reject them
+    /// If a custom resource's CRD is missing, list the resource as not checked instead of rejecting
+    /// it
     #[arg(long)]
     skip_unknown_kinds: bool,
 
-    /// A flag of its kube-apiserver, such as --feature-gates=NAME=true; may be repeated
+    /// A flag of your cluster's kube-apiserver, such as --feature-gates=NAME=true; may be repeated
     #[arg(long, value_name = "FLAG", allow_hyphen_values = true)]
     apiserver_flag: Vec<String>,
 
-    /// The range of its Service addresses, or one of each IP family with a comma between them
+    /// Your cluster's range of Service addresses. For dual stack, two ranges with a comma between
+    /// them
     #[arg(long, value_name = "CIDR")]
     service_subnet: Option<String>,
 }
