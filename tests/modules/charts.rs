@@ -4,25 +4,17 @@ use serde_json::{Value, json};
 
 use crate::instance::{Instance, instance};
 
-fn with_chart(bodies: &[&str]) -> Instance {
+pub(crate) fn with_chart(bodies: &[&str]) -> Instance {
     let configured = instance(bodies);
     configured.0.copy("tests/modules/chart", "chart");
     configured
 }
 
-fn release(options: &str, rest: &str) -> Instance {
+pub(crate) fn release(options: &str, rest: &str) -> Instance {
     with_chart(&[
         &format!(r#"helm.releases.app = {{ chart = ./chart; namespace = "shop"; {options} }};"#),
         rest,
     ])
-}
-
-fn jobs(configured: &Instance) -> Vec<String> {
-    configured
-        .names()
-        .into_iter()
-        .filter(|name| name.contains("/Job/"))
-        .collect()
 }
 
 #[test]
@@ -81,50 +73,6 @@ fn objects_get_the_releases_namespace_which_is_added_and_can_be_shared() {
     assert_eq!(
         release("noHooks = true; fillNamespace = false;", "").names(),
         ["none/Deployment/app", "none/Namespace/shop"]
-    );
-}
-
-#[test]
-fn only_install_and_upgrade_hooks_stay_and_a_job_is_named_after_its_spec() {
-    needs!("lib", "helm");
-    let first = jobs(&release("", ""));
-    assert_eq!(first.len(), 1);
-    assert_eq!(
-        first[0].strip_prefix("shop/Job/app-migrate-").map(str::len),
-        Some(8),
-        "{first:?}"
-    );
-    let patched = jobs(&release(
-        "",
-        "kubernetes.objects.shop.Job.app-migrate.spec.backoffLimit = 1;",
-    ));
-    assert_ne!(patched, first);
-
-    assert!(
-        jobs(&release(
-            "",
-            r#"kubernetes.helmHooks.applyEvents = [ "test" ];"#
-        ))[0]
-            .starts_with("shop/Job/app-smoke-")
-    );
-    let untouched = jobs(&release("", "kubernetes.helmHooks.enable = false;"));
-    assert_eq!(
-        untouched,
-        ["clean-up", "migrate", "smoke", "undo"].map(|name| format!("shop/Job/app-{name}"))
-    );
-}
-
-#[test]
-fn a_long_hook_name_stays_within_the_limit() {
-    needs!("lib");
-    let stem = "a".repeat(53);
-    let body = format!(
-        r#"kubernetes.namespace.Job."{stem}-bbbbbbbbb".metadata.annotations."helm.sh/hook" = "post-install";"#
-    );
-    // The hash is that of `{}`.
-    assert_eq!(
-        instance(&[&body]).names(),
-        [format!("default/Job/{stem}-44136fa3")]
     );
 }
 
@@ -225,70 +173,6 @@ fn all_charts_are_inputs_of_one_derivation_so_that_they_build_side_by_side() {
 }
 
 #[test]
-fn unstable_output_warns_fails_or_passes_as_asked() {
-    needs!("lib", "helm");
-    let unstable = |choice: &str| {
-        release(
-            &format!("values.random = true; onUnstable = {choice:?};"),
-            "",
-        )
-    };
-    // The second run finds the render in the store, and must still warn.
-    for _ in 0..2 {
-        unstable("warn")
-            .0
-            .ekn()
-            .arg("render")
-            .ok()
-            .says("stringData.key");
-    }
-    unstable("error").refusal().says("stringData.key");
-    unstable("ignore")
-        .0
-        .ekn()
-        .arg("render")
-        .ok()
-        .never_says("stringData.key");
-}
-
-#[test]
-fn a_generated_field_that_a_module_replaced_is_not_warned_of() {
-    needs!("lib", "helm");
-    let template = r#"{apiVersion: v1, kind: Secret, metadata: {name: keys},
-        data: {one: {{ randAlphaNum 20 | b64enc }} }, stringData: {two: "a\n{{ randAlphaNum 20 }}"}}"#;
-    let warned = |patch: &str| {
-        let body = format!(
-            "helm.releases.app.chart = ./chart; kubernetes.objects.none.Secret.keys = {patch};"
-        );
-        let said = one_template(template, &[&body]).0.ekn().arg("render").ok();
-        ["two renders differ", "data.one", "stringData.two"].map(|sign| said.stderr.contains(sign))
-    };
-    let one = r#"data.one = lib.mkForce "bWluZQ==";"#;
-    assert_eq!(warned(&format!("{{ {one} }}")), [true, false, true]);
-    assert_eq!(
-        warned(&format!("{{ {one} stringData = lib.mkRemove; }}")),
-        [false; 3]
-    );
-}
-
-#[test]
-fn the_outputs_of_nix_show_every_warning_once() {
-    needs!("lib", "helm");
-    let body = r#"helm.releases.app = { chart = ./chart; values.typo = 1; };
-        kubernetes.objectChecks = [ (_: { warnings = [ "checked" ]; }) ];
-        postBuild.enable = true;"#;
-    let template = "{apiVersion: v1, kind: Secret, metadata: {name: a}, stringData: {key: x{{ randAlpha 20 }} }}";
-    let configured = one_template(template, &[body]);
-    for output in ["manifestYAMLFile", "config.kluctl.projectDir"] {
-        let read = format!("(import ./.).{output}.drvPath");
-        let said = configured.0.eval(&read).ok().stderr;
-        for sign in ["typo", "checked", "stringData.key"] {
-            assert_eq!(said.matches(sign).count(), 1, "{output}: {said}");
-        }
-    }
-}
-
-#[test]
 fn helms_own_error_arrives_whole_with_the_releases_name() {
     needs!("lib", "helm");
     release("values.broken = true;", "")
@@ -353,18 +237,6 @@ fn render_chart_returns_crds_apart_adds_no_namespace_and_refuses_a_unit() {
 }
 
 #[test]
-fn render_chart_says_that_its_generated_values_are_replaced_and_where_they_would_be_kept() {
-    needs!("lib", "helm");
-    let template = "{apiVersion: v1, kind: Secret, metadata: {name: a}, stringData: {key: x{{ randAlpha 20 }} }}";
-    let body = r#"kubernetes.resources = (pkgs.renderChart { chart = ./chart; name = "app"; namespace = "shop"; }).resources;"#;
-    let said = one_template(template, &[body]).0.ekn().arg("render").ok();
-    said.says("Secret shop/a: stringData.key")
-        .says("replaces the values that are in place")
-        .says("`helm.releases.app`")
-        .never_says("onUnstable");
-}
-
-#[test]
 fn an_object_that_is_replaced_whole_stays_in_its_releases_unit() {
     needs!("lib", "helm");
     let replaced = release(
@@ -407,79 +279,14 @@ fn values_can_be_read_from_a_file() {
     assert_eq!(pod["containers"][1]["env"][0]["value"], "read");
 }
 
-#[test]
-fn a_hook_job_is_renamed_when_a_variable_that_it_uses_changes() {
-    needs!("lib");
-    let name = |tag: u8, other: u8| {
-        let body = format!(
-            r#"postBuild.substitute.other = {other};
-            deployment.units = {{
-              routed.postBuild.substitute.tag = {tag};
-              nested = {{ postBuild.substitute.tag = {tag}; modules = [ ./job.nix ]; }};
-            }};
-            imports = [ ./job.nix ];
-            kubernetes.namespace.Job.migrate.ekn.deploymentUnit = "routed";"#
-        );
-        let job = r#"{ kubernetes.namespace.Job.migrate = {
-          metadata.annotations."helm.sh/hook" = "pre-upgrade"; spec.image = "app:\${tag}"; }; }"#;
-        let units = "lib.mapAttrsToList (_: u: (builtins.head u.objects).metadata.name) config.kubernetes.deploymentUnits";
-        instance(&[&body]).with("job.nix", job).eval(units)
-    };
-    let (first, second) = (name(1, 1), name(2, 1));
-    assert_eq!(name(1, 2), first);
-    assert!(
-        first[0] != second[0] && first[1] != second[1],
-        "{first} {second}"
-    );
-}
-
 /// A release of a chart that has this one template.
-fn one_template(template: &str, bodies: &[&str]) -> Instance {
+pub(crate) fn one_template(template: &str, bodies: &[&str]) -> Instance {
     instance(bodies)
         .with(
             "chart/Chart.yaml",
             "{apiVersion: v2, name: one, version: 0.1.0}",
         )
         .with("chart/templates/only.yaml", template)
-}
-
-#[test]
-fn a_chart_that_asks_for_an_api_which_the_configuration_defines_is_warned_of() {
-    needs!("lib", "helm");
-    let template = r#"{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {has: "
-        {{- .Capabilities.APIVersions.Has "a.example/v1/Written" }}
-        {{- .Capabilities.APIVersions.Has "b.example/v1" }}
-        {{- .Capabilities.APIVersions.Has "c.example/v1/Nowhere" }}"}}"#;
-    let crd = |group, kind| {
-        format!(
-            r#"none.CustomResourceDefinition."x.{group}".spec = {{ group = "{group}"; names.kind = "{kind}"; versions = [ {{ name = "v1"; }} ]; }};"#
-        )
-    };
-    let body = format!(
-        "helm.releases.app.chart = ./chart; kubernetes.objects.{} validation.prerequisites.{}",
-        crd("a.example", "Written"),
-        crd("b.example", "Supplied")
-    );
-    let fix = r#"helm.apiVersions = [ "a.example/v1/Written" "b.example/v1" ];"#;
-    let render = |more| {
-        one_template(template, &[&body, more])
-            .0
-            .ekn()
-            .arg("render")
-            .ok()
-    };
-    render("").says("falsefalsefalse").says(fix);
-    render(fix).says("truetruefalse").never_says("warning");
-}
-
-#[test]
-fn extra_arguments_reach_helm_and_crds_warn_until_the_option_is_set() {
-    needs!("lib", "helm");
-    let render = |options| release(options, "").0.ekn().arg("render").ok();
-    render(r#"extraArgs = [ "--set" "greeting=10000000" ]; skipSchemaValidation = true;"#)
-        .says("10000000")
-        .says("crds/ folder");
-    render("includeCRDs = lib.mkDefault false;").never_says("crds/ folder");
 }
 
 #[test]
@@ -506,43 +313,4 @@ fn a_seed_in_a_routed_release_is_rendered_and_left_out_of_a_commit() {
         .says("seeded objects are not committed");
     let files = project.git().words("ls-tree -r --name-only deploy").ok();
     files.says("Namespace/shop").never_says("Secret");
-}
-
-#[test]
-fn a_command_with_a_target_warns_only_about_what_it_selected() {
-    needs!("lib", "helm");
-    let body = r#"
-        helm.releases = lib.genAttrs [ "base" "app" "other" ] (name: {
-          chart = ./chart; deploymentUnit = name; values."typo-${name}" = 1;
-        }) // { loose = { chart = ./chart; values.typo-loose = 1; }; };
-        kubernetes.rawFiles = [ { path = ./empty.yaml; deploymentUnit = "other"; } ];
-        kubernetes.objectChecks = [ (o: { warnings = [ "check-${o.metadata.name}" ]; }) ];
-        deployment.units = { base = { }; other = { }; app.dependencies = [ "base" ]; };
-        deployment.units.boot.modules = [ { warnings = [ "from-boot" ]; } ];"#;
-    let template = "{apiVersion: v1, kind: ConfigMap, metadata: {name: {{ .Release.Name }} }}";
-    let configured = one_template(template, &[body]).with("empty.yaml", "");
-    let all = [
-        "typo-loose",
-        "check-loose",
-        "typo-base",
-        "check-base",
-        "typo-app",
-        "check-app",
-        "typo-other",
-        "check-other",
-        "empty.yaml",
-        "from-boot",
-    ];
-    for (flags, expected) in [
-        ("", &all[..9]),
-        ("--target app", &all[2..6]),
-        ("--target other", &all[6..9]),
-        ("--target boot", &all[9..]),
-    ] {
-        let said = configured.0.ekn().arg("render").words(flags).ok().stderr;
-        for sign in all {
-            let times = usize::from(expected.contains(&sign));
-            assert_eq!(said.matches(sign).count(), times, "{flags}: {said}");
-        }
-    }
 }

@@ -50,20 +50,20 @@ fn its_other_values_and_functions_are_refused_when_read() {
 }
 
 #[test]
-fn its_other_verbs_and_flags_are_usage_errors() {
+fn its_other_commands_and_flags_are_usage_errors() {
     let kubeapply = "--converge --settle-seconds --assume-unchanged --pause-engine --skip-schema-check \
         --confirm-context --wait-seconds --ready-seconds";
-    let verbs = "schema-check pushcache assert-cached split-manifest _applyManifest _schemaCheck _tofuJsonSchema \
+    let commands = "schema-check pushcache assert-cached split-manifest _applyManifest _schemaCheck _tofuJsonSchema \
         _tofuSchemaCheck _yamlToJson _jsonToYAML";
-    for (verb, names) in [
+    for (command, names) in [
         ("kubeapply", kubeapply),
         ("deploy", "-v --verbosity --print-build-logs"),
         ("eval", "--update-fod --source-file"),
-        ("", verbs),
+        ("", commands),
     ] {
         for name in names.split_whitespace() {
             ekn()
-                .words(verb)
+                .words(command)
                 .arg(name)
                 .exits(2)
                 .says(&format!("`{name}` is not supported by ekn"));

@@ -19,7 +19,7 @@ fn it_is_refused_with_the_rewrite_at_any_depth() {
             "in the element that holds it:\n  env = lib.mkNamedList { A = …; };",
         ),
         (
-            r#"Role.a.rules."0".verbs = [ "get" ]"#,
+            r#"Role.a.rules."0".commands = [ "get" ]"#,
             r#"  rules = lib.mkNumberedList { "0" = …; };"#,
         ),
         (

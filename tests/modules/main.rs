@@ -2,10 +2,12 @@
 
 #[macro_use]
 #[path = "../support/mod.rs"]
-mod support;
+pub mod support;
 
 mod agreement;
 mod arguments;
+mod chart_hooks;
+mod chart_warnings;
 mod charts;
 mod conditionals;
 mod corpus;
