@@ -17,7 +17,6 @@ async fn send(cluster: &Cluster, settings: &Settings, plan: &Plan, mode: Mode) -
         recreate: None,
         early_prune: None,
         note: None,
-        skip_crds: false,
         excuse_unserved: false,
     };
     apply::run(cluster, settings, plan, &options).await

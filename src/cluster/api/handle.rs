@@ -1,6 +1,6 @@
 //! The handle through which all reads and writes go. There is none until the cluster check is passed.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -11,13 +11,14 @@ use serde_json::Value;
 
 use super::access::{Access, Transport};
 use super::client::{Client, Request};
+use super::crd;
 use super::discovery::{Address, Discovery, Resource};
 use super::permit::Permit;
 use super::quirks::Refusal;
 use super::uid_check;
 use crate::bundle::Settings;
 use crate::cluster::report::{Event, Observer};
-use crate::manifest::Object;
+use crate::manifest::{Object, group_of};
 use crate::redact;
 use crate::resolve;
 
@@ -47,6 +48,7 @@ pub struct Connection {
 pub struct Cluster {
     pub(super) client: Client,
     discovery: RefCell<Rc<Discovery>>,
+    skips_crds: Cell<bool>,
     pub(crate) concurrency: usize,
     pub(crate) timeout: Duration,
 }
@@ -93,6 +95,7 @@ impl Cluster {
                 connection.observer,
             ),
             discovery: RefCell::default(),
+            skips_crds: Cell::default(),
             concurrency,
             timeout: connection.timeout,
         };
@@ -115,6 +118,7 @@ impl Cluster {
         move || Self {
             client: client(),
             discovery: RefCell::default(),
+            skips_crds: Cell::default(),
             concurrency: 1,
             timeout,
         }
@@ -131,6 +135,21 @@ impl Cluster {
 
     pub(crate) fn discovery(&self) -> Rc<Discovery> {
         Rc::clone(&self.discovery.borrow())
+    }
+
+    /// For `--skip-crds`: from now on, CRDs are neither planned nor searched for.
+    pub fn skip_crds(&self) {
+        self.skips_crds.set(true);
+    }
+
+    pub(crate) fn skips(&self, group: &str, kind: &str) -> bool {
+        self.skips_crds.get() && (group, kind) == (group_of(crd::API_VERSION), crd::KIND)
+    }
+
+    /// The kinds among which to search for what a run may delete.
+    pub(crate) fn prunable_kinds(&self) -> Vec<Rc<Resource>> {
+        let counts = |kind: &&Rc<Resource>| kind.prunable && !self.skips(kind.group(), &kind.kind);
+        self.discovery().kinds().filter(counts).cloned().collect()
     }
 
     pub(crate) async fn rediscover(&self) -> Result<(), Refusal> {

@@ -26,7 +26,6 @@ const PREDICT: Options = Options {
     recreate: None,
     early_prune: None,
     note: None,
-    skip_crds: false,
     excuse_unserved: true,
 };
 

@@ -194,7 +194,7 @@ async fn census_for(
     {
         return Ok(Rc::clone(census));
     }
-    let census = census::take(run.cluster, &[identity], declared, run.options.skip_crds).await;
+    let census = census::take(run.cluster, &[identity], declared).await;
     let unknown =
         |why| format!("it is not recreated, since what it owns could not be searched: {why}");
     let census = Rc::new(census.map_err(unknown)?);

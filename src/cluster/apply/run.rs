@@ -62,8 +62,6 @@ pub(crate) struct Options<'a> {
     pub(crate) early_prune: Option<&'a dyn EarlyPrune>,
     /// For each object that is created, or becomes ours.
     pub(crate) note: Option<Note>,
-    /// Make no request about CRDs.
-    pub(crate) skip_crds: bool,
     /// Predict a creation for a kind that the server lacks, where an apply would fail.
     pub(crate) excuse_unserved: bool,
 }

@@ -77,7 +77,6 @@ impl<'a> Delete<'a> {
             scopes: &self.scopes,
             declared: &declared,
             options: options.prune,
-            skip_crds: false,
             author: Some(&options.author),
             consent: options.consent,
             removal: Outcome::Deleted,

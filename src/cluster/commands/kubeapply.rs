@@ -45,13 +45,8 @@ pub struct Kubeapply<'a> {
     selection: Selection,
     scopes: Vec<Scope>,
     /// For `clusterdiff`.
-    preview: Option<Preview>,
+    is_preview: bool,
     is_rehearsal: bool,
-}
-
-#[derive(Clone, Copy)]
-struct Preview {
-    skip_crds: bool,
 }
 
 impl<'a> Kubeapply<'a> {
@@ -73,7 +68,7 @@ impl<'a> Kubeapply<'a> {
             options,
             selection,
             scopes,
-            preview: None,
+            is_preview: false,
             is_rehearsal: false,
         })
     }
@@ -85,14 +80,10 @@ impl<'a> Kubeapply<'a> {
     }
 
     /// The same run as a dry one, for a diff.
-    pub async fn preview(mut self, cluster: &Cluster, skip_crds: bool) -> Result<Report> {
+    pub async fn preview(mut self, cluster: &Cluster) -> Result<Report> {
         self.options.dry_run = true;
-        self.preview = Some(Preview { skip_crds });
+        self.is_preview = true;
         self.run(cluster, &|_| false).await
-    }
-
-    fn skips_crds(&self) -> bool {
-        self.preview.is_some_and(|preview| preview.skip_crds)
     }
 
     /// For `status`: what the dry run refuses, and its report of the rest.
@@ -102,7 +93,7 @@ impl<'a> Kubeapply<'a> {
         plan: &Plan,
     ) -> (Vec<ObjectError>, Report) {
         self.options.dry_run = true;
-        self.preview = Some(Preview { skip_crds: false });
+        self.is_preview = true;
         let mut report = self.apply(cluster, plan, &[], &|_| false).await;
         let refused = std::mem::take(&mut report.failures);
         report.headline = None;
@@ -196,8 +187,7 @@ impl<'a> Kubeapply<'a> {
             }),
             early_prune: pruner.as_ref().map(|pruner| pruner as &dyn EarlyPrune),
             note: (!self.options.dry_run).then(|| added::Note::by(self.options.author.as_ref())),
-            skip_crds: self.skips_crds(),
-            excuse_unserved: self.preview.is_some(),
+            excuse_unserved: self.is_preview,
         };
         let settings = &self.bundle.settings;
         if options.mode != Mode::Apply {
@@ -230,13 +220,13 @@ impl<'a> Kubeapply<'a> {
         let (total, failed) = (plan.objects().count(), failures.len());
         let mut parts = Vec::new();
         if failed > 0 {
-            let verb = if self.options.dry_run {
+            let cannot = if self.options.dry_run {
                 "cannot"
             } else {
                 "could not"
             };
             let of = problem::objects(total);
-            parts.push(format!("{failed} of {of} {verb} be applied"));
+            parts.push(format!("{failed} of {of} {cannot} be applied"));
         }
         if !unready.is_empty() {
             let count = problem::objects(unready.len());
@@ -268,7 +258,7 @@ impl<'a> Kubeapply<'a> {
     pub(super) async fn plan(&self, cluster: &Cluster) -> Result<(Plan, Vec<Rollout>)> {
         let settings = &self.bundle.settings;
         let mut items = self.selection.items(self.bundle);
-        items.retain(|item| !(self.skips_crds() && item.object.is_crd()));
+        items.retain(|item| !cluster.skips(item.object.group(), item.object.kind()));
         let resolved = resolve::for_cluster(settings, items, cluster).await?;
         for note in &resolved.notes {
             cluster.tell(Event::Note(note));
@@ -330,7 +320,6 @@ impl<'a> Kubeapply<'a> {
             scopes: &self.scopes,
             declared,
             options: self.options.prune.unwrap_or_default(),
-            skip_crds: self.skips_crds(),
             author: self.options.author.as_ref(),
             consent: self.options.consent,
             removal: Outcome::Pruned,

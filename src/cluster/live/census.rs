@@ -9,7 +9,7 @@ use std::rc::Rc;
 use super::scan::{Search, Unsearched};
 use crate::cluster::api::discovery::{Address, Resource};
 use crate::cluster::api::handle::{Cluster, Detail};
-use crate::cluster::api::{crd, survey};
+use crate::cluster::api::survey;
 use crate::cluster::ownership::declared::Declared;
 use crate::cluster::ownership::family::{Family, Member};
 use crate::manifest::{Identity, group_of};
@@ -29,7 +29,6 @@ pub(crate) async fn take(
     cluster: &Cluster,
     doomed: &[Identity],
     declared: &Declared,
-    skip_crds: bool,
 ) -> Result<Census, Unsearched> {
     if doomed.is_empty() {
         return Ok(Census::default());
@@ -40,17 +39,13 @@ pub(crate) async fn take(
     let discovery = cluster.discovery();
     // A namespaced object owns only within its namespace, but a claim's volume is outside.
     let is_confined = doomed.iter().all(|id| id.namespace.is_some());
-    let matters = |kind: &&Rc<Resource>| match (kind.group(), kind.kind.as_str()) {
+    let matters = |kind: &Rc<Resource>| match (kind.group(), kind.kind.as_str()) {
         ("" | "events.k8s.io", "Event") => false,
-        (_, crd::KIND) if skip_crds => false,
         ("", "PersistentVolume") => true,
         _ => kind.namespaced || !is_confined,
     };
-    let kinds: Vec<_> = discovery
-        .kinds()
-        .filter(|k| k.prunable)
-        .filter(matters)
-        .collect();
+    let mut kinds = cluster.prunable_kinds();
+    kinds.retain(matters);
     let namespaces: BTreeSet<&str> = doomed.iter().filter_map(home).collect();
     let search = Search {
         kinds: &kinds,

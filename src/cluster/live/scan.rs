@@ -12,7 +12,7 @@ use crate::cluster::ownership::family::Unlisted;
 use crate::manifest::Object;
 
 pub(crate) struct Search<'a, T> {
-    pub(crate) kinds: &'a [&'a Rc<Resource>],
+    pub(crate) kinds: &'a [Rc<Resource>],
     pub(crate) selector: &'a str,
     /// Whoever may not list a kind across namespaces may still list it in these.
     pub(crate) namespaces: &'a BTreeSet<&'a str>,
@@ -48,7 +48,7 @@ impl<'a, T> Search<'a, T> {
             found.leave_unanswered(version);
         }
         let is_local = |kind: &&Rc<Resource>| kind.namespaced && self.only_there;
-        let (mut local, wide): (Vec<_>, Vec<_>) = self.kinds.iter().copied().partition(is_local);
+        let (mut local, wide): (Vec<_>, Vec<_>) = self.kinds.iter().partition(is_local);
         let places = wide.into_iter().map(|kind| (kind, None)).collect();
         let mut forbidden = self.list(cluster, places, &mut found).await?;
         local.extend(

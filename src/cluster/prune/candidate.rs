@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::scope::{self, Scope};
-use crate::cluster::api::crd;
 use crate::cluster::api::discovery::{Address, Resource};
 use crate::cluster::api::handle::{Cluster, Detail};
 use crate::cluster::live::scan::{Search, Unsearched};
@@ -28,14 +27,9 @@ pub(super) async fn find(
     cluster: &Cluster,
     scopes: &[Scope],
     namespaces: &BTreeSet<&str>,
-    skip_crds: bool,
 ) -> Result<(Vec<Candidate>, BTreeSet<String>), Unsearched> {
-    let discovery = cluster.discovery();
-    let kinds: Vec<&Rc<Resource>> = (discovery.kinds())
-        .filter(|kind| kind.prunable && !(skip_crds && kind.kind == crd::KIND))
-        .collect();
     let search = Search {
-        kinds: &kinds,
+        kinds: &cluster.prunable_kinds(),
         selector: &scope::selector(scopes),
         namespaces,
         only_there: false,

@@ -33,8 +33,7 @@ pub(super) struct Pruning {
 pub(super) async fn decide(cluster: &Cluster, judge: &Judge<'_>) -> Result<Pruning, Unsearched> {
     let request = judge.request;
     let namespaces = request.declared.namespaces();
-    let (found, gaps) =
-        candidate::find(cluster, request.scopes, &namespaces, request.skip_crds).await?;
+    let (found, gaps) = candidate::find(cluster, request.scopes, &namespaces).await?;
     let mut pruning = Pruning {
         gaps,
         ..Pruning::default()
@@ -76,13 +75,7 @@ pub(super) async fn census_for(
     let doomed: Vec<Identity> = doomed
         .map(|candidate| candidate.object.identity())
         .collect();
-    census::take(
-        cluster,
-        &doomed,
-        judge.request.declared,
-        judge.request.skip_crds,
-    )
-    .await
+    census::take(cluster, &doomed, judge.request.declared).await
 }
 
 impl Pruning {

@@ -32,7 +32,6 @@ pub(crate) struct Request<'a> {
     pub(crate) scopes: &'a [Scope],
     pub(crate) declared: &'a Declared,
     pub(crate) options: Options,
-    pub(crate) skip_crds: bool,
     pub(crate) author: Option<&'a Author>,
     pub(crate) consent: Consent,
     /// What the report calls a deletion.

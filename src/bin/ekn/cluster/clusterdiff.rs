@@ -46,7 +46,10 @@ impl Args {
         let report = cluster::block_on(async {
             let observer = Progress::default().observer(|done| summary::warnings(done, true));
             let cluster = self.cluster.connect(&bundle, observer).await?;
-            let mut report = kubeapply.preview(&cluster, self.skip_crds).await?;
+            if self.skip_crds {
+                cluster.skip_crds();
+            }
+            let mut report = kubeapply.preview(&cluster).await?;
             report.find_earlier_jobs(&cluster).await;
             Ok(report)
         })?;
