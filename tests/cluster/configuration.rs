@@ -1,4 +1,4 @@
-//! From modules to the cluster: the verbs evaluate all that they need.
+//! From modules to the cluster: the commands evaluate all that they need.
 
 use serde_json::json;
 

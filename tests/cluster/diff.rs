@@ -216,8 +216,10 @@ fn a_version_that_its_crd_withdraws_fails_in_the_dry_run_too() {
     let (crd, widget) = (site.crd("Widget"), site.custom("Widget", "w"));
     site.declare([&crd, &widget]).apply("");
     site.declare([&with(&crd, "/spec/versions/0/served", false), &widget]);
-    for verb in ["kubeapply --dry-run", "kubeapply"] {
-        site.ekn(verb).fails().says("does not serve this version");
+    for command in ["kubeapply --dry-run", "kubeapply"] {
+        site.ekn(command)
+            .fails()
+            .says("does not serve this version");
     }
 }
 

@@ -20,8 +20,8 @@ fn an_immutable_field_is_an_error_that_names_it() {
     site.declare([&job]).apply("");
     let before = site.live(&job);
     site.declare([&with(&job, IMAGE, "app:2")]);
-    for verb in ["kubeapply", "clusterdiff"] {
-        site.ekn(verb)
+    for command in ["kubeapply", "clusterdiff"] {
+        site.ekn(command)
             .fails()
             .says("    spec.template: field is immutable\n    --allow-recreate");
     }

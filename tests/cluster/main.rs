@@ -1,8 +1,8 @@
-//! The verbs that touch a cluster, against a real kube-apiserver.
+//! The commands that touch a cluster, against a real kube-apiserver.
 
 #[macro_use]
 #[path = "../support/mod.rs"]
-mod support;
+pub mod support;
 
 /// A [`site::Site`] on the shared cluster, or a skip.
 macro_rules! site {
@@ -22,7 +22,6 @@ mod delete;
 mod deleting;
 mod diff;
 mod faults;
-mod fence;
 mod gates;
 mod health;
 mod history;
@@ -51,5 +50,6 @@ mod status;
 mod terminal;
 mod throttling;
 mod tunnels;
+mod uid_check;
 mod units;
 mod wait;

@@ -51,8 +51,8 @@ fn no_force_fails_and_leaves_the_field_to_its_owner() {
         &path_of(&map),
         &json!({ "data": { "a": "edited" } }),
     );
-    for verb in ["kubeapply", "kubeapply --dry-run", "clusterdiff"] {
-        site.ekn(verb)
+    for command in ["kubeapply", "kubeapply --dry-run", "clusterdiff"] {
+        site.ekn(command)
             .arg("--no-force")
             .fails()
             .says("data.a: owned by \"kubectl-edit\"");

@@ -23,8 +23,8 @@ fn unchanged_objects_cost_one_list_a_kind_and_no_write() {
     let objects: Vec<Value> = names.flat_map(app).collect();
     site.declare(&objects).apply("");
     let proxy = Proxy::recording();
-    for verb in ["kubeapply", "clusterdiff"] {
-        proxy.ekn(&site, verb).ok();
+    for command in ["kubeapply", "clusterdiff"] {
+        proxy.ekn(&site, command).ok();
         let mut seen = proxy.take();
         seen.retain(|seen| !seen.is_bookkeeping());
         // The uid, two for discovery, and the three kinds.

@@ -1,4 +1,4 @@
-//! `ekn.clusterUid`: every verb refuses any other cluster.
+//! `ekn.clusterUid`: every command refuses any other cluster.
 
 use serde_json::Value;
 
@@ -6,7 +6,7 @@ use crate::proxy::{Fate, Proxy};
 
 const FLAG: &str = "--i-dont-know-which-cluster-this-is";
 const OTHER_UID: &str = "00000000-0000-4000-8000-000000000000";
-const VERBS: [&str; 3] = [
+const COMMANDS: [&str; 3] = [
     "kubeapply --prune",
     "clusterdiff --prune",
     "reclaim --field-manager-from old",
@@ -29,9 +29,9 @@ fn the_wrong_cluster_is_asked_its_uid_and_nothing_else_even_with_the_flag() {
     let mut site = site!();
     let proxy = Proxy::recording();
     site.declare([&site.config_map("a")]).bundle["settings"]["clusterUid"] = OTHER_UID.into();
-    for verb in VERBS {
+    for command in COMMANDS {
         for flag in ["", FLAG] {
-            let refused = proxy.ekn(&site, verb).words(flag).fails();
+            let refused = proxy.ekn(&site, command).words(flag).fails();
             let environment = format!("not the cluster of the environment \"{}\"", site.name);
             refused
                 .says(&environment)
@@ -53,8 +53,8 @@ fn an_unset_uid_refuses_and_prints_the_line_to_paste() {
     let proxy = Proxy::recording();
     site.declare([&site.config_map("a")]).bundle["settings"]["clusterUid"] = Value::Null;
     let line = format!("ekn.clusterUid = \"{}\";", site.cluster.uid);
-    for verb in VERBS {
-        proxy.ekn(&site, verb).fails().says(&line).says(FLAG);
+    for command in COMMANDS {
+        proxy.ekn(&site, command).fails().says(&line).says(FLAG);
         assert_eq!(proxy.take().len(), 1);
     }
 }
@@ -64,8 +64,8 @@ fn the_flag_runs_with_an_unset_uid_and_warns() {
     let mut site = site!();
     let map = site.config_map("a");
     site.declare([&map]).bundle["settings"]["clusterUid"] = Value::Null;
-    for verb in VERBS {
-        site.ekn(verb)
+    for command in COMMANDS {
+        site.ekn(command)
             .arg(FLAG)
             .ok()
             .says("warning: ekn.clusterUid is not set");

@@ -3,7 +3,7 @@
 
 #[macro_use]
 #[path = "../support/mod.rs"]
-mod support;
+pub mod support;
 
 mod page;
 mod runner;

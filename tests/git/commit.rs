@@ -12,14 +12,14 @@ use crate::support::{self, Project};
 #[test]
 fn a_commit_replaces_the_whole_tree_and_continues_the_history() {
     let repo = Repo::new();
-    repo.verb("commit")
+    repo.command("commit")
         .ok()
         .says("3 added, 0 changed, 0 removed");
     let first = repo.id("deploy");
     assert_eq!(repo.ask("rev-list --count deploy"), "1");
 
     repo.set(&bundle([config_map("web", "new"), config_map("more", "x")]));
-    repo.verb("commit")
+    repo.command("commit")
         .ok()
         .says("1 added, 2 changed, 1 removed");
     assert_eq!(
@@ -37,7 +37,7 @@ fn a_commit_replaces_the_whole_tree_and_continues_the_history() {
 #[test]
 fn the_message_names_the_source_commit_unless_one_is_given() {
     let repo = Repo::new();
-    repo.verb("commit").ok();
+    repo.command("commit").ok();
     let subject = repo.ask("log -1 --format=%s deploy");
     assert_eq!(
         subject,
@@ -48,23 +48,23 @@ fn the_message_names_the_source_commit_unless_one_is_given() {
     );
 
     repo.set(&version(2))
-        .verb("commit -m")
+        .command("commit -m")
         .arg("Scale up\n\n# for the sale")
         .ok();
     assert!(
         repo.ask("log -1 --format=%B deploy")
             .starts_with("Scale up\n\n# for the sale\n\nekn-tree: ")
     );
-    repo.set(&version(3)).verb("commit").ok();
-    repo.verb("commit -m").arg(" ").exits(2);
+    repo.set(&version(3)).command("commit").ok();
+    repo.command("commit -m").arg(" ").exits(2);
 }
 
 #[test]
 fn nothing_is_committed_when_nothing_changed() {
     let repo = Repo::new();
     let tip = repo.deploy(&version(1));
-    repo.verb("commit").ok().says("up to date");
-    let outcome = repo.verb("commit --output json").ok().json();
+    repo.command("commit").ok().says("up to date");
+    let outcome = repo.command("commit --output json").ok().json();
     assert_eq!(
         (&outcome["committed"], &outcome["commit"]),
         (&json!(false), &json!(tip))
@@ -89,8 +89,8 @@ fn the_working_copy_and_the_index_are_untouched() {
     let before = state();
     repo.deploy(&with_source(version(1)));
     repo.deploy(&with_source(version(2)));
-    repo.verb("diff").ok();
-    repo.verb("rollback").ok();
+    repo.command("diff").ok();
+    repo.command("rollback").ok();
     assert_eq!(state(), before);
     assert_eq!(repo.read("staged.nix"), "2");
 }
@@ -105,7 +105,7 @@ fn the_identity_comes_from_gits_configuration() {
             "GIT_COMMITTER_NAME",
             "GIT_COMMITTER_EMAIL",
         ];
-        names.iter().fold(repo.verb("commit"), |command, name| {
+        names.iter().fold(repo.command("commit"), |command, name| {
             command.env_remove(name)
         })
     };
@@ -160,7 +160,7 @@ fn a_signature_that_fails_commits_nothing() {
 fn it_works_from_a_subfolder_a_linked_worktree_and_ekn_repo() {
     let repo = Repo::new();
     repo.write("sub/file", "");
-    repo.verb("commit").dir(repo.join("sub")).ok();
+    repo.command("commit").dir(repo.join("sub")).ok();
 
     let elsewhere = Project::new();
     repo.git()
@@ -169,12 +169,16 @@ fn it_works_from_a_subfolder_a_linked_worktree_and_ekn_repo() {
         .ok();
     elsewhere.write("linked/only-here.nix", "{ }");
     repo.set(&with_source(version(2)))
-        .verb("commit")
+        .command("commit")
         .dir(elsewhere.join("linked"))
         .ok();
     assert_eq!(repo.files("source"), ["cluster.nix", "only-here.nix"]);
 
-    let outside = || repo.set(&version(3)).verb("commit").dir(elsewhere.path());
+    let outside = || {
+        repo.set(&version(3))
+            .command("commit")
+            .dir(elsewhere.path())
+    };
     outside()
         .fails()
         .says("git finds no repository")
@@ -190,9 +194,9 @@ fn it_works_in_an_empty_a_bare_and_a_sha256_repository() {
         let project = Project::new();
         project.git().words("init --quiet").words(flags).ok();
         let repo = Repo::of(project);
-        repo.verb("commit").ok();
+        repo.command("commit").ok();
         repo.set(&version(2))
-            .verb("commit")
+            .command("commit")
             .ok()
             .says("0 added, 1 changed");
     }
@@ -233,7 +237,7 @@ fn a_secret_in_clear_is_committed_with_a_warning_that_hides_its_value() {
         secret("filled-later", json!({})),
     ]));
     let output = repo
-        .verb("commit")
+        .command("commit")
         .ok()
         .says("warning: these Secrets are committed in clear");
     output
@@ -253,7 +257,7 @@ fn a_secret_that_flux_fills_in_is_not_in_clear_unless_it_has_a_default() {
     bundle["settings"]["postBuild"] =
         json!({ "enable": true, "by": "flux", "substituteFrom": from });
     let repo = Repo::with(&bundle);
-    repo.verb("commit")
+    repo.command("commit")
         .ok()
         .says("Secret shop/fallback")
         .never_says("shop/filled");
@@ -273,7 +277,7 @@ fn removing_a_path_that_an_engine_may_sync_gives_a_warning() {
     let repo = Repo::new();
     repo.deploy(&with_unit);
     repo.set(&version(1))
-        .verb("commit")
+        .command("commit")
         .ok()
         .says("\"./apps/\" has no kustomization any more");
 }
@@ -285,8 +289,8 @@ fn the_number_of_git_processes_does_not_grow_with_the_files() {
         let repo = Repo::new();
         repo.deploy(&fleet("old"));
         repo.set(&fleet("new"));
-        for verb in ["diff", "commit"] {
-            repo.verb_with_git(verb, "echo >> .git/runs").ok();
+        for command in ["diff", "commit"] {
+            repo.command_with_git(command, "echo >> .git/runs").ok();
         }
         repo.read(".git/runs").len()
     };
@@ -298,7 +302,7 @@ fn only_what_changed_is_sent_to_git() {
     let repo = Repo::new();
     repo.deploy(&version(1));
     let spy = "if [ \"$5\" = fast-import ]; then cat > .git/stream; exec < .git/stream; fi";
-    repo.set(&version(2)).verb_with_git("commit", spy).ok();
+    repo.set(&version(2)).command_with_git("commit", spy).ok();
     let stream = repo.read(".git/stream");
     assert!(
         stream.contains(WEB) && !stream.contains("fixed"),

@@ -1,4 +1,4 @@
-//! The verbs that validate before they commit, with the real API server.
+//! The commands that validate before they commit, with the real API server.
 
 use serde_json::json;
 
@@ -20,7 +20,7 @@ fn a_rejected_object_even_of_a_hand_applied_unit_stops_deploy_and_a_verified_rol
         .refuses("deploy")
         .says("ConfigMap default/engine")
         .says("stringData");
-    repo.verb("deploy --no-verify").ok().says("2 added");
+    repo.command("deploy --no-verify").ok().says("2 added");
     repo.refuses("rollback --verify")
         .says("ConfigMap default/engine");
 }

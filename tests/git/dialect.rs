@@ -51,7 +51,10 @@ fn for_engine(kind: &str, objects: &[Value]) -> Value {
 
 /// Each object's name, with its value for the annotation `key`.
 fn values(bundle: &Value, key: &str) -> Value {
-    let rendered = Repo::with(bundle).verb("render --target shop").ok().stdout;
+    let rendered = Repo::with(bundle)
+        .command("render --target shop")
+        .ok()
+        .stdout;
     let entry = |object: &Value| {
         let name = object["metadata"]["name"].as_str().unwrap().to_owned();
         (name, object["metadata"]["annotations"][key].clone())
@@ -60,7 +63,7 @@ fn values(bundle: &Value, key: &str) -> Value {
 }
 
 fn commit(bundle: &Value) -> Output {
-    Repo::with(bundle).verb("commit").ok()
+    Repo::with(bundle).command("commit").ok()
 }
 
 const PRE: &str = "pre-install,pre-upgrade";
@@ -92,7 +95,7 @@ fn hooks_and_gates_become_waves() {
         })
     );
     let repo = Repo::with(&bundle);
-    let output = repo.verb("commit").ok();
+    let output = repo.command("commit").ok();
     output
         .says("Job shop/mixed")
         .says("runs together with the workloads")

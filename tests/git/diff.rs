@@ -30,7 +30,7 @@ fn git_applies_the_patch_to_give_what_commit_writes() {
     add_tofu_unit(&mut next, "infra", "infra", OLD);
 
     let before = (repo.refs(), repo.ask("count-objects -v"));
-    let patch = repo.set(&next).verb("diff").ok().stdout;
+    let patch = repo.set(&next).command("diff").ok().stdout;
     assert_eq!((repo.refs(), repo.ask("count-objects -v")), before);
 
     checkout.git().words("apply --index").stdin(patch).ok();
@@ -39,12 +39,12 @@ fn git_applies_the_patch_to_give_what_commit_writes() {
         checkout.git().arg("write-tree").ok().trimmed(),
         repo.id("deploy^{tree}")
     );
-    assert_eq!(repo.verb("diff").ok().stdout, "");
+    assert_eq!(repo.command("diff").ok().stdout, "");
 }
 
 #[test]
 fn a_missing_branch_counts_as_empty() {
-    let output = Repo::new().verb("diff").ok();
+    let output = Repo::new().command("diff").ok();
     assert_eq!(output.stdout.matches("new file mode").count(), 3);
     assert!(output.stderr.contains("no branch \"deploy\""));
 }
@@ -52,14 +52,14 @@ fn a_missing_branch_counts_as_empty() {
 #[test]
 fn exit_code_tells_a_difference_from_a_failure() {
     let repo = Repo::new();
-    repo.verb("diff --exit-code").exits(1);
+    repo.command("diff --exit-code").exits(1);
     repo.deploy(&version(1));
-    repo.verb("diff --exit-code").exits(0);
+    repo.command("diff --exit-code").exits(0);
     repo.set(&json!({}))
-        .verb("diff --exit-code")
+        .command("diff --exit-code")
         .exits(3)
         .says("error:");
-    repo.verb("diff").exits(1);
+    repo.command("diff").exits(1);
 }
 
 #[test]
@@ -70,7 +70,7 @@ fn json_lists_each_file_with_its_change() {
         config_map("web", "version-1"),
         config_map("new", "x"),
     ]));
-    let result = repo.verb("diff --output json").ok().json();
+    let result = repo.command("diff --output json").ok().json();
     let files = result["files"].as_array().unwrap().iter();
     assert_eq!(
         json!(
@@ -100,7 +100,7 @@ fn a_secret_shows_which_key_changed_and_no_value() {
     ]));
     for flags in ["", "--output json", "--skip-crds --package-placeholders"] {
         let output = repo
-            .verb("diff")
+            .command("diff")
             .words(flags)
             .ok()
             .says("-  password: ")
@@ -127,10 +127,10 @@ fn skip_crds_hides_crds_their_entries_and_a_kustomization_of_crds_alone() {
     ]));
     let mut next = bundle([crd("added", "x"), crd("kept", "new"), widget(1)]);
     add_unit(&mut next, "crds", "crds", &[crd("routed", "x")]);
-    assert_eq!(repo.set(&next).verb("diff --skip-crds").ok().stdout, "");
+    assert_eq!(repo.set(&next).command("diff --skip-crds").ok().stdout, "");
 
     next["objects"][2]["object"] = widget(2);
-    let output = repo.set(&next).verb("diff --skip-crds").ok();
+    let output = repo.set(&next).command("diff --skip-crds").ok();
     output
         .says("+  size: 2")
         .never_says("CustomResourceDefinition");
@@ -152,7 +152,7 @@ fn placeholders_leave_opentofus_files_exact() {
     repo.deploy(&release(OLD));
     let output = repo
         .set(&release(NEW))
-        .verb("diff --package-placeholders")
+        .command("diff --package-placeholders")
         .ok();
     assert_eq!(
         (
@@ -171,15 +171,15 @@ fn placeholders_leave_opentofus_files_exact() {
 fn placeholders_ignore_the_order_in_which_easykubenix_wrote_keys() {
     let repo = Repo::with(&bundle([config_map("web", "version-0")]));
     repo.commit_by_hand("deploy", "Theirs", UPSTREAM);
-    repo.verb("diff --exit-code").exits(1);
-    repo.verb("diff --exit-code --package-placeholders").ok();
+    repo.command("diff --exit-code").exits(1);
+    repo.command("diff --exit-code --package-placeholders").ok();
 }
 
 #[test]
 fn a_foreign_branch_can_be_compared_before_it_is_adopted() {
     let repo = Repo::new();
     repo.commit_by_hand("deploy", "By hand", &[("logo.png", "\0PNG"), ("empty", "")]);
-    repo.verb("diff")
+    repo.command("diff")
         .ok()
         .says("Binary files differ")
         .says("a/empty b/empty\ndeleted file");

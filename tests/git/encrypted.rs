@@ -37,12 +37,7 @@ struct Vault {
 impl Vault {
     fn new() -> Self {
         let repo = Repo::new();
-        repo.program("age-keygen").words("-o .git/age.key").ok();
-        let recipient = repo
-            .program("age-keygen")
-            .words("-y .git/age.key")
-            .ok()
-            .trimmed();
+        let recipient = repo.age_key(".git/age.key");
         Self { repo, recipient }
     }
 
@@ -86,7 +81,10 @@ fn an_unpatched_file_is_committed_whole_and_sops_accepts_its_mac() {
         let mut raw = imported(form, &[]);
         raw["rawFiles"] = json!([{ "name": "shop/db.yaml", "text": encrypted, "unit": "apps" }]);
         for bundle in [raw, imported(form, &[("shop/db.yaml", &encrypted)])] {
-            repo.set(&bundle).verb("commit").ok().never_says("warning");
+            repo.set(&bundle)
+                .command("commit")
+                .ok()
+                .never_says("warning");
             let committed = repo.show("deploy:apps/secrets/db.yaml");
             assert_eq!(committed, encrypted);
             vault
@@ -189,7 +187,7 @@ fn a_file_that_is_patched_split_or_filtered_loses_its_mac_and_commit_says_so() {
     filtered["objects"].as_array_mut().unwrap().pop();
 
     for bundle in [patched, split, filtered] {
-        let output = vault.repo.set(&bundle).verb("commit").ok();
+        let output = vault.repo.set(&bundle).command("commit").ok();
         output
             .says("lost their SOPS MAC")
             .says("Secret shop/db")
@@ -274,7 +272,7 @@ fn a_patch_is_refused_exactly_when_sops_would_fail_however_the_file_chose_its_ke
             object[part]["added"] = value;
             let sops = vault.sops("decrypt --ignore-mac", &object.to_string());
             assert_eq!(sops.run().code == Some(0), decrypts, "{selector} {part}");
-            let diff = vault.repo.set(&bundle).verb("diff");
+            let diff = vault.repo.set(&bundle).command("diff");
             if decrypts {
                 diff.ok();
             } else {

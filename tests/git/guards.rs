@@ -79,7 +79,7 @@ fn adopting_a_branch_keeps_its_history_and_is_needed_once() {
         &[("README.md", "x"), ("\"caf\\351\"", "x")],
     );
     repo.refuses("commit").says("By hand");
-    repo.verb("commit --adopt").ok();
+    repo.command("commit --adopt").ok();
     assert_eq!(repo.id("deploy^"), foreign);
     assert_eq!(repo.files("deploy").len(), 3);
     repo.deploy(&version(2));
@@ -108,7 +108,7 @@ fn a_branch_that_easykubenix_wrote_is_continued() {
         let theirs = repo.commit_by_hand("deploy", message, UPSTREAM);
         repo.deploy(&version(1));
         assert_eq!(repo.id("deploy^"), theirs);
-        repo.verb("rollback").ok();
+        repo.command("rollback").ok();
         assert!(repo.show(&format!("deploy:{WEB}")).contains("version-0"));
     }
 }
@@ -140,7 +140,7 @@ fn another_environments_branch_is_refused() {
     repo.set(&other)
         .refuses("commit")
         .says("environment \"prod\", not \"staging\"");
-    repo.verb("commit --adopt").ok();
+    repo.command("commit --adopt").ok();
     repo.refuses("rollback")
         .says("it belongs to the environment \"prod\"");
     repo.set(&version(3))
@@ -204,9 +204,9 @@ fn a_configuration_needs_a_branch_and_something_to_commit() {
     repo.refuses("commit").says("nothing to commit");
     let mut nameless = version(1);
     nameless["settings"]["deployment"] = serde_json::json!({});
-    for verb in ["commit", "diff", "rollback"] {
+    for command in ["commit", "diff", "rollback"] {
         repo.set(&nameless)
-            .refuses(verb)
+            .refuses(command)
             .says("deployment.deployBranch = ");
     }
 }
@@ -214,8 +214,8 @@ fn a_configuration_needs_a_branch_and_something_to_commit() {
 #[test]
 fn a_placeholder_is_never_delivered() {
     let repo = Repo::with(&bundle([config_map("web", PLACEHOLDER)]));
-    for verb in ["commit", "deploy --no-verify"] {
-        repo.refuses(verb)
+    for command in ["commit", "deploy --no-verify"] {
+        repo.refuses(command)
             .says("ConfigMap shop/web   (cluster.nix)")
             .says("/data/value: holds a placeholder");
     }
@@ -227,11 +227,11 @@ fn a_placeholder_is_never_delivered() {
 }
 
 #[test]
-fn delivery_verbs_take_no_preview_flag() {
+fn delivery_commands_take_no_preview_flag() {
     let repo = Repo::new();
-    for verb in ["commit", "deploy", "rollback"] {
+    for command in ["commit", "deploy", "rollback"] {
         for flag in ["--skip-crds", "--package-placeholders"] {
-            repo.verb(verb).arg(flag).exits(2);
+            repo.command(command).arg(flag).exits(2);
         }
     }
 }
@@ -240,10 +240,12 @@ fn delivery_verbs_take_no_preview_flag() {
 fn adopting_with_no_change_says_that_it_took_nothing_over() {
     let repo = Repo::new();
     let tip = repo.deploy(&version(1));
-    repo.verb("commit --adopt").ok().never_says("not adopted");
+    repo.command("commit --adopt")
+        .ok()
+        .never_says("not adopted");
     let mut renamed = version(1);
     renamed["settings"]["environment"] = "another".into();
-    let output = repo.set(&renamed).verb("commit --adopt").ok();
+    let output = repo.set(&renamed).command("commit --adopt").ok();
     output.says("not adopted yet");
     assert_eq!(repo.id("deploy"), tip);
 }

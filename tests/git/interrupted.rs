@@ -52,7 +52,7 @@ fn a_commit_killed_around_any_git_command_leaves_both_branches_old_or_both_new()
             break;
         }
     }
-    repo.verb("commit").ok().says("up to date");
+    repo.command("commit").ok().says("up to date");
     repo.ask("fsck --strict");
 }
 
@@ -110,7 +110,7 @@ fn a_tip_that_moved_meanwhile_fails_the_commit_and_moves_neither_branch() {
             format!("[ \"$3\" != update-ref ] || $GIT update-ref refs/heads/{moved} main");
         let commit = repo
             .set(&with_source(version(2)))
-            .verb_with_git("commit", &overtake);
+            .command_with_git("commit", &overtake);
         commit
             .fails()
             .says(&format!("\"{moved}\" moved while ekn was working"));
@@ -125,7 +125,7 @@ fn a_tip_that_moved_meanwhile_fails_the_commit_and_moves_neither_branch() {
 fn a_branch_that_appeared_meanwhile_is_not_overwritten() {
     let repo = Repo::new();
     let overtake = "[ \"$3\" != update-ref ] || $GIT branch deploy main";
-    repo.verb_with_git("commit", overtake)
+    repo.command_with_git("commit", overtake)
         .fails()
         .says("moved while");
     assert_eq!(repo.id("deploy"), repo.id("main"));

@@ -38,7 +38,7 @@ fn only_push_moves_the_remote_and_it_sends_both_branches() {
     let (origin, repo) = origin();
     repo.deploy(&with_source(version(1)));
     assert_eq!(origin.ask("branch --list deploy source"), "");
-    repo.verb("commit --push")
+    repo.command("commit --push")
         .ok()
         .says("up to date")
         .says("pushed");
@@ -53,7 +53,7 @@ fn a_branch_that_exists_only_on_the_remote_is_continued() {
     let (origin, first) = origin();
     first
         .set(&with_source(version(1)))
-        .verb("commit --push")
+        .command("commit --push")
         .ok();
     for flags in ["", "--single-branch", "--depth 1"] {
         let before = [origin.id("deploy"), origin.id("source")];
@@ -61,7 +61,7 @@ fn a_branch_that_exists_only_on_the_remote_is_continued() {
         repo.write("new.nix", flags);
         repo.deploy(&with_source(version(flags.len() as u32 + 2)));
         assert_eq!([repo.id("deploy^"), repo.id("source^")], before);
-        repo.verb("commit --push").ok();
+        repo.command("commit --push").ok();
         assert_eq!(origin.id("deploy"), repo.id("deploy"));
     }
 }
@@ -70,7 +70,7 @@ fn a_branch_that_exists_only_on_the_remote_is_continued() {
 fn a_foreign_branch_on_the_remote_is_refused_like_a_local_one() {
     let (origin, repo) = origin();
     let theirs = origin.commit_by_hand("deploy", "By hand", &[("README.md", "x")]);
-    repo.verb("commit --push").fails().says("--adopt");
+    repo.command("commit --push").fails().says("--adopt");
     assert_eq!(origin.id("deploy"), theirs);
     assert_eq!(repo.ask("branch --list deploy"), "");
 }
@@ -78,33 +78,33 @@ fn a_foreign_branch_on_the_remote_is_refused_like_a_local_one() {
 #[test]
 fn a_local_branch_that_is_behind_catches_up_before_a_push() {
     let (origin, first) = origin();
-    first.verb("commit --push").ok();
+    first.command("commit --push").ok();
     let second = clone(&origin, "");
-    second.set(&version(2)).verb("commit --push").ok();
-    first.set(&version(3)).verb("commit --push").ok();
+    second.set(&version(2)).command("commit --push").ok();
+    first.set(&version(3)).command("commit --push").ok();
     assert_eq!(origin.id("deploy^"), second.id("deploy"));
-    second.verb("rollback --push").ok();
+    second.command("rollback --push").ok();
     assert_eq!(origin.id("deploy^"), first.id("deploy"));
 }
 
 #[test]
 fn branches_that_diverged_are_never_forced() {
     let (origin, first) = origin();
-    first.verb("commit --push").ok();
+    first.command("commit --push").ok();
     clone(&origin, "")
         .set(&version(2))
-        .verb("commit --push")
+        .command("commit --push")
         .ok();
     let theirs = origin.id("deploy");
     first.deploy(&version(3));
     first
-        .verb("commit --push")
+        .command("commit --push")
         .fails()
         .says("git branch -D deploy");
     assert_eq!(origin.id("deploy"), theirs);
 
     first.ask("branch -D deploy");
-    first.verb("commit --push").ok();
+    first.command("commit --push").ok();
     assert_eq!(origin.id("deploy^"), theirs);
 }
 
@@ -117,7 +117,7 @@ fn a_push_that_is_refused_in_part_moves_nothing_on_the_remote() {
     );
     let output = repo
         .set(&with_source(version(1)))
-        .verb("commit --push")
+        .command("commit --push")
         .fails();
     output.says("was not pushed to origin").says("protected");
     assert_eq!(origin.ask("branch --list deploy source"), "");
@@ -132,11 +132,11 @@ fn a_remote_that_is_gone_stops_a_push_but_not_a_commit() {
         .says("cannot be a remote");
     drop(origin);
     repo.refuses("commit --push").says("cannot reach origin");
-    repo.verb("commit")
+    repo.command("commit")
         .ok()
         .says("warning: cannot check whether origin");
     repo.set(&version(2))
-        .verb("commit")
+        .command("commit")
         .ok()
         .never_says("warning");
 }
@@ -144,10 +144,10 @@ fn a_remote_that_is_gone_stops_a_push_but_not_a_commit() {
 #[test]
 fn diff_uses_the_remote_tracking_branch_and_makes_no_local_one() {
     let (origin, first) = origin();
-    first.verb("commit --push").ok();
+    first.command("commit --push").ok();
     let repo = clone(&origin, "");
     let before = repo.refs();
-    assert_eq!(repo.verb("diff --exit-code").ok().stdout, "");
+    assert_eq!(repo.command("diff --exit-code").ok().stdout, "");
     assert_eq!(repo.refs(), before);
 }
 
@@ -155,7 +155,7 @@ fn diff_uses_the_remote_tracking_branch_and_makes_no_local_one() {
 fn a_shallow_clone_is_told_how_to_reach_older_deploys() {
     let (origin, first) = origin();
     first.deploy(&version(1));
-    first.set(&version(2)).verb("commit --push").ok();
+    first.set(&version(2)).command("commit --push").ok();
     let repo = clone(&origin, "--depth 1 --no-single-branch");
     repo.refuses("rollback").says("git fetch --unshallow");
 }
@@ -165,11 +165,11 @@ fn nobody_is_told_to_delete_a_branch_of_their_own_work() {
     let (origin, first) = origin();
     origin.commit_by_hand("deploy", "Theirs", &[("theirs.txt", "")]);
     first.commit_by_hand("deploy", "A week of work", &[("mine.txt", "")]);
-    for (verb, fix) in [
+    for (command, fix) in [
         ("commit --push", "--adopt"),
         ("commit --push --adopt", "Merge"),
     ] {
-        let output = first.verb(verb).fails();
+        let output = first.command(command).fails();
         output.says(fix).never_says("branch -D");
     }
 }
@@ -177,10 +177,10 @@ fn nobody_is_told_to_delete_a_branch_of_their_own_work() {
 #[test]
 fn asking_a_mirrored_remote_moves_no_local_branch() {
     let (origin, first) = origin();
-    origin.set(&version(2)).verb("commit").ok();
+    origin.set(&version(2)).command("commit").ok();
     let ours = first.commit_by_hand("deploy", "Not pushed", &[("mine.txt", "")]);
     first.ask("config remote.origin.fetch +refs/*:refs/*");
-    first.verb("commit --push").fails();
+    first.command("commit --push").fails();
     assert_eq!(first.id("deploy"), ours);
 }
 
@@ -188,29 +188,31 @@ fn asking_a_mirrored_remote_moves_no_local_branch() {
 fn a_shallow_clone_diffs_against_the_remote_with_fetch_and_warns_without() {
     let (origin, first) = origin();
     clone(&origin, "--depth 1")
-        .verb("diff --fetch")
+        .command("diff --fetch")
         .ok()
         .says("no branch \"deploy\" yet");
-    first.verb("commit --push").ok();
+    first.command("commit --push").ok();
 
     let repo = clone(&origin, "--depth 1");
     repo.set(&version(2))
-        .verb("diff")
+        .command("diff")
         .ok()
         .says("warning")
         .says("Pass --fetch");
     assert!(
-        repo.verb("diff --output markdown")
+        repo.command("diff --output markdown")
             .ok()
             .stdout
             .contains("Pass --fetch")
     );
     assert_eq!(
-        repo.verb("diff --output json").ok().json()["branchExists"],
+        repo.command("diff --output json").ok().json()["branchExists"],
         false
     );
-    let by_address = repo.verb("diff --fetch --remote").arg(origin.join(".git"));
-    for diff in [by_address, repo.verb("diff --fetch")] {
+    let by_address = repo
+        .command("diff --fetch --remote")
+        .arg(origin.join(".git"));
+    for diff in [by_address, repo.command("diff --fetch")] {
         diff.ok()
             .says("-  value: version-1")
             .never_says("new file")
@@ -219,10 +221,10 @@ fn a_shallow_clone_diffs_against_the_remote_with_fetch_and_warns_without() {
     assert_eq!(repo.ask("branch --list deploy"), "");
 
     // What is committed here and not pushed is not what the cluster has.
-    repo.verb("commit").ok();
-    repo.verb("diff --exit-code").exits(0);
-    repo.verb("diff --fetch --exit-code").exits(1);
-    repo.verb("diff --fetch --exit-code --remote absent")
+    repo.command("commit").ok();
+    repo.command("diff --exit-code").exits(0);
+    repo.command("diff --fetch --exit-code").exits(1);
+    repo.command("diff --fetch --exit-code --remote absent")
         .exits(3)
         .says("no remote \"absent\"");
 }

@@ -44,7 +44,7 @@ impl Repo {
         self
     }
 
-    pub(crate) fn verb(&self, words: &str) -> Cmd {
+    pub(crate) fn command(&self, words: &str) -> Cmd {
         let bundle = self.join(".git/bundle.json");
         self.ekn().arg("--bundle").arg(bundle).words(words)
     }
@@ -52,7 +52,7 @@ impl Repo {
     /// Commits `bundle`, and gives the new tip.
     #[track_caller]
     pub(crate) fn deploy(&self, bundle: &Value) -> String {
-        let outcome = self.set(bundle).verb("commit --output json").ok().json();
+        let outcome = self.set(bundle).command("commit --output json").ok().json();
         outcome["commit"].as_str().unwrap().to_owned()
     }
 
@@ -82,11 +82,11 @@ impl Repo {
         self.git().arg("show").arg(file).ok().stdout
     }
 
-    /// Runs a verb that must fail and move nothing.
+    /// Runs a command that must fail and move nothing.
     #[track_caller]
     pub(crate) fn refuses(&self, words: &str) -> Output {
         let before = self.refs();
-        let output = self.verb(words).fails();
+        let output = self.command(words).fails();
         assert_eq!(self.refs(), before);
         output
     }
@@ -129,8 +129,8 @@ impl Repo {
         command.first_on_path(self.join(".git/bin"))
     }
 
-    pub(crate) fn verb_with_git(&self, words: &str, prelude: &str) -> Cmd {
-        self.with_git(self.verb(words), prelude)
+    pub(crate) fn command_with_git(&self, words: &str, prelude: &str) -> Cmd {
+        self.with_git(self.command(words), prelude)
     }
 }
 

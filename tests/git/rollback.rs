@@ -22,7 +22,7 @@ fn tree(repo: &Repo, revision: &str) -> String {
 fn the_old_files_are_committed_on_top_of_both_branches() {
     let (repo, tips) = deployed();
     let source = repo.id("source");
-    repo.verb("rollback").ok();
+    repo.command("rollback").ok();
     assert_eq!(tree(&repo, "deploy"), tree(&repo, &tips[1]));
     assert!(
         repo.show("deploy:infra/config.tf.json")
@@ -40,28 +40,28 @@ fn the_old_files_are_committed_on_top_of_both_branches() {
         format!("rollback: replay {} onto deploy", &tips[1][..7])
     );
 
-    repo.verb("commit").ok();
+    repo.command("commit").ok();
     assert_eq!(tree(&repo, "deploy"), tree(&repo, &tips[2]));
 }
 
 #[test]
 fn the_target_is_a_number_of_steps_or_a_revision() {
     let (repo, tips) = deployed();
-    repo.verb("rollback --steps-back 2").ok();
+    repo.command("rollback --steps-back 2").ok();
     assert_eq!(tree(&repo, "deploy"), tree(&repo, &tips[0]));
-    repo.verb("rollback --to").arg(&tips[1][..9]).ok();
+    repo.command("rollback --to").arg(&tips[1][..9]).ok();
     assert_eq!(tree(&repo, "deploy"), tree(&repo, &tips[1]));
 
     let tip = repo.id("deploy");
-    repo.verb("rollback --to")
+    repo.command("rollback --to")
         .arg(&tips[1])
         .ok()
         .says("up to date");
     assert_eq!(repo.id("deploy"), tip);
     repo.refuses("rollback --to nowhere")
         .says("no commit \"nowhere\"");
-    repo.verb("rollback --steps-back 0").exits(2);
-    repo.verb("rollback --steps-back 1 --to deploy").exits(2);
+    repo.command("rollback --steps-back 0").exits(2);
+    repo.command("rollback --steps-back 1 --to deploy").exits(2);
 }
 
 #[test]
@@ -93,7 +93,7 @@ fn nor_is_the_source_beneath_easykubenixs_first_deploy() {
 fn what_an_adopted_branch_held_before_is_not_a_deploy() {
     let repo = Repo::new();
     repo.ask("branch deploy main");
-    repo.verb("commit --adopt").ok();
+    repo.command("commit --adopt").ok();
     repo.refuses("rollback").says("not a deploy");
 }
 
@@ -103,7 +103,7 @@ fn an_edit_by_hand_is_rolled_back_with_adopt() {
     let ours = repo.deploy(&version(1));
     repo.commit_by_hand("deploy", "Hot fix", UPSTREAM);
     repo.refuses("rollback").says("--adopt");
-    repo.verb("rollback --adopt").ok();
+    repo.command("rollback --adopt").ok();
     assert_eq!(tree(&repo, "deploy"), tree(&repo, &ours));
 }
 
@@ -121,7 +121,7 @@ fn named_branches_need_no_configuration_and_keep_their_environment() {
             .contains("ekn-environment: prod")
     );
 
-    repo.verb("rollback --deploy-branch deploy").exits(2);
+    repo.command("rollback --deploy-branch deploy").exits(2);
     repo.ekn()
         .words("rollback --deploy-branch other")
         .fails()
@@ -135,7 +135,7 @@ fn a_deploy_with_no_snapshot_leaves_the_source_branch_alone() {
     repo.deploy(&version(2));
     repo.deploy(&with_source(version(3)));
     let source = repo.id("source");
-    repo.verb("rollback").ok().says("has no source snapshot");
+    repo.command("rollback").ok().says("has no source snapshot");
     assert_eq!(repo.id("source"), source);
 }
 

@@ -32,7 +32,7 @@ fn a_snapshot_has_untracked_files_but_not_ignored_or_deleted_ones() {
     std::fs::remove_file(repo.join("gone.nix")).unwrap();
     repo.write("sub/new.nix", "").write("debug.log", "");
     repo.set(&with_source(version(1)))
-        .verb("commit")
+        .command("commit")
         .dir(repo.join("sub"))
         .ok();
     assert_eq!(
@@ -55,7 +55,7 @@ fn opentofu_state_is_never_in_a_snapshot() {
         ] {
             repo.write(file, "a password");
         }
-        let commit = repo.set(&with_source(version(1))).verb("commit");
+        let commit = repo.set(&with_source(version(1))).command("commit");
         commit
             .dir(repo.join("sub"))
             .env("GIT_LITERAL_PATHSPECS", "1")
@@ -79,7 +79,7 @@ fn a_key_that_is_not_ignored_stops_the_snapshot() {
     repo.write("key.txt", &key)
         .write("cluster.nix", &key)
         .write("sub/file", "");
-    let output = repo.verb("commit").dir(repo.join("sub")).fails();
+    let output = repo.command("commit").dir(repo.join("sub")).fails();
     output
         .says(" key.txt holds an age private key")
         .says(" cluster.nix holds");
@@ -91,7 +91,7 @@ fn a_key_that_is_not_ignored_stops_the_snapshot() {
 
     repo.write(".gitignore", "key.txt")
         .write("cluster.nix", "{ }");
-    repo.verb("commit").ok();
+    repo.command("commit").ok();
 }
 
 #[test]
@@ -145,12 +145,12 @@ fn a_key_that_is_staged_stops_the_snapshot_too() {
         repo.set(&with_source(version(1)));
         repo.write("key.txt", &key).write("sub/file", "");
         repo.ask("add --all");
-        let output = repo.verb("commit").dir(repo.join("sub")).fails();
+        let output = repo.command("commit").dir(repo.join("sub")).fails();
         output.says("key.txt holds an age private key");
 
         repo.write(".gitignore", "key.txt");
         repo.ask("rm --cached key.txt");
-        repo.verb("commit").ok();
+        repo.command("commit").ok();
         assert!(!repo.files("source").contains(&"key.txt".to_owned()));
     }
 }

@@ -2,7 +2,7 @@
 
 #[macro_use]
 #[path = "../support/mod.rs"]
-mod support;
+pub mod support;
 
 mod checks;
 mod generated;

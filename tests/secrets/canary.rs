@@ -133,16 +133,16 @@ struct Watched<'a> {
     /// TMPDIR and HOME.
     scratch: Project,
     seeds: Vec<(&'static str, String)>,
-    verbs: BTreeSet<String>,
+    commands: BTreeSet<String>,
     /// The contents of the scratch files that have been searched.
     searched: BTreeSet<Vec<u8>>,
 }
 
 impl Watched<'_> {
-    /// Runs a verb, and searches what it prints and the files that it has while it runs.
+    /// Runs a command, and searches what it prints and the files that it has while it runs.
     #[track_caller]
     fn run(&mut self, words: &str, code: i32, adjust: impl FnOnce(Cmd) -> Cmd) -> String {
-        self.verbs
+        self.commands
             .extend(words.split(' ').next().map(str::to_owned));
         let scratch = self.scratch.path();
         let mut ekn = self.shims.before(self.site.ekn_on_modules(words));
@@ -177,7 +177,7 @@ impl Watched<'_> {
 }
 
 #[test]
-fn no_verb_leaves_a_secret_value_anywhere_but_on_the_cluster() {
+fn no_command_leaves_a_secret_value_anywhere_but_on_the_cluster() {
     let site = site!("canary");
     needs!("lib", "git", "tofu");
     let store_before = trail::store_paths();
@@ -233,7 +233,7 @@ fn no_verb_leaves_a_secret_value_anywhere_but_on_the_cluster() {
         shims: Shims::new(&["git", "nix", "sops"]),
         scratch: Project::new(),
         seeds: vec![("TOKEN", token)],
-        verbs: BTreeSet::new(),
+        commands: BTreeSet::new(),
         searched: BTreeSet::new(),
     };
     watched.run("commit", 0, |ekn| ekn);
@@ -308,11 +308,11 @@ fn no_verb_leaves_a_secret_value_anywhere_but_on_the_cluster() {
     let listed = listed
         .take_while(|line| !line.is_empty())
         .filter(|l| !l.starts_with("   "));
-    let mut verbs: BTreeSet<_> = listed
+    let mut commands: BTreeSet<_> = listed
         .filter_map(|l| Some(l.split_whitespace().next()?.to_owned()))
         .collect();
-    verbs.retain(|verb| verb != "help" && verb != "pin");
-    assert_eq!(watched.verbs, verbs);
+    commands.retain(|command| command != "help" && command != "pin");
+    assert_eq!(watched.commands, commands);
 
     canaries.are_not_in("a command line", watched.shims.command_lines().as_bytes());
     canaries.are_not_in(

@@ -307,8 +307,8 @@ fn a_changed_file_is_refused_though_its_object_is_patched() {
     ] {
         (site.project).write("db.yaml", encrypted.replace("name: db", edit));
         site.configure(&format!("importyaml.db.src = ./db.yaml; {module}"));
-        for verb in ["kubeapply", "validate"] {
-            let refused = site.ekn_on_modules(verb).fails();
+        for command in ["kubeapply", "validate"] {
+            let refused = site.ekn_on_modules(command).fails();
             refused.says("db.yaml was changed after it was encrypted");
         }
         assert_eq!(site.live("secrets/other"), None);

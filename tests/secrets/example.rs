@@ -5,10 +5,10 @@ use crate::support::{checkout, ekn, nix};
 #[test]
 fn the_example_validates_and_lists_its_seed() {
     needs!("lib", "etcd", "kube-apiserver");
-    let run = |verb| {
+    let run = |command| {
         ekn()
             .dir(checkout().join("examples/secrets"))
-            .arg(verb)
+            .arg(command)
             .ok()
     };
     run("validate")

@@ -1,4 +1,4 @@
-//! What the verbs print about secret values. These are too short to be recognised, so only the
+//! What the commands print about secret values. These are too short to be recognised, so only the
 //! masking of fields can hide them.
 
 use serde_json::json;
@@ -73,13 +73,13 @@ fn a_servers_refusal_names_the_field_and_not_its_value() {
     let service = seeded(site.object("Service", "web", body), &["TYPE"]);
     for (object, field) in [(number, "stringData.pin"), (service, "spec.type")] {
         site.declare_objects(&[object]);
-        for verb in [
+        for command in [
             "kubeapply",
             "kubeapply --dry-run",
             "kubeapply --output json",
             "clusterdiff",
         ] {
-            let run = site.ekn(verb).env("TYPE", "zq6").fails();
+            let run = site.ekn(command).env("TYPE", "zq6").fails();
             run.says(field).never_says("73519").never_says("zq6");
         }
     }

@@ -154,7 +154,7 @@ fn one_unit_is_seeded_again_on_its_own() {
 }
 
 #[test]
-fn a_reference_that_would_not_be_filled_is_refused_by_every_verb() {
+fn a_reference_that_would_not_be_filled_is_refused_by_every_command() {
     let site = site!("unmarked");
     let secret = |name, body| site.object("Secret", name, body);
     let token = json!({ "stringData": { "a": "$ekn:env:A" } });
@@ -169,7 +169,7 @@ fn a_reference_that_would_not_be_filled_is_refused_by_every_verb() {
         ]),
     }));
     site.project.commit_all();
-    for verb in [
+    for command in [
         "render",
         "validate",
         "diff",
@@ -178,8 +178,8 @@ fn a_reference_that_would_not_be_filled_is_refused_by_every_verb() {
         "clusterdiff",
         "secrets",
     ] {
-        let run = site.ekn(verb).env("A", "a").env("B", "b").fails();
-        assert_eq!(run.stdout, "", "{verb}");
+        let run = site.ekn(command).env("A", "a").env("B", "b").fails();
+        assert_eq!(run.stdout, "", "{command}");
         run.says("Secret unmarked/bare   (app.nix)\n    stringData.a: refers to A; wrap")
             .says("Secret unmarked/chart   (app.nix)\n    data.a: refers to A")
             .says("stringData: `ekn.envSeed` can be a value, not a key")
@@ -189,7 +189,7 @@ fn a_reference_that_would_not_be_filled_is_refused_by_every_verb() {
 }
 
 #[test]
-fn the_secrets_verb_says_what_is_set_and_what_is_live() {
+fn the_secrets_command_says_what_is_set_and_what_is_live() {
     let site = site!("survey");
     let live = site.object("Secret", "api", json!({ "stringData": { "id": "7" } }));
     site.cluster.apply("kubectl", &live);
@@ -211,7 +211,7 @@ TOKEN     Secret survey/api  stringData.token  yes  no
 }
 
 #[test]
-fn the_secrets_verb_works_with_no_cluster_and_refuses_a_wrong_one() {
+fn the_secrets_command_works_with_no_cluster_and_refuses_a_wrong_one() {
     let site = site!("fence");
     site.declare_objects(&[api(&site, "north")]);
     let run = site

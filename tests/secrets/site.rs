@@ -19,9 +19,7 @@ pub(crate) struct Key {
 impl Key {
     pub(crate) fn new() -> Self {
         let folder = Project::new();
-        folder.program("age-keygen").words("-o key.txt").ok();
-        let recipient = folder.program("age-keygen").words("-y key.txt").ok();
-        let recipient = recipient.trimmed();
+        let recipient = folder.age_key("key.txt");
         Self { folder, recipient }
     }
 

@@ -4,7 +4,7 @@ use crate::support::cluster::Cluster;
 use crate::support::{Project, kubectl_reads};
 
 #[test]
-fn the_uid_that_kubectl_prints_opens_the_fence_and_the_unit_label_finds_the_objects() {
+fn the_uid_that_kubectl_prints_passes_the_cluster_check_and_the_unit_label_finds_the_objects() {
     needs!("lib", "kubectl", "etcd", "kube-apiserver");
     let cluster = Cluster::shared();
     let kubectl = |words| cluster.kubectl().words(words).ok().trimmed();

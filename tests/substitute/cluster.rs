@@ -112,7 +112,7 @@ fn variables_come_from_the_cluster_with_fluxs_precedence() {
 }
 
 #[test]
-fn sources_are_read_only_behind_the_fence() {
+fn sources_are_read_only_after_the_cluster_check() {
     needs!("etcd", "kube-apiserver");
     let mut site = Site::new(
         "fenced",

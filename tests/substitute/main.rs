@@ -2,7 +2,7 @@
 
 #[macro_use]
 #[path = "../support/mod.rs"]
-mod support;
+pub mod support;
 
 mod cluster;
 mod command_line;
@@ -63,12 +63,7 @@ fn evaluate(project: &Project, body: &str) -> support::Cmd {
 
 /// Encrypts the values of `yaml` to a new age key, which is saved as `age.key`.
 fn encrypt(project: &Project, yaml: &str) -> String {
-    project.program("age-keygen").words("-o age.key").ok();
-    let recipient = project
-        .program("age-keygen")
-        .words("-y age.key")
-        .ok()
-        .trimmed();
+    let recipient = project.age_key("age.key");
     project.write("clear.yaml", yaml);
     let sops = project
         .program("sops")

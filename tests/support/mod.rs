@@ -3,11 +3,10 @@
 //! ```ignore
 //! #[macro_use]
 //! #[path = "../support/mod.rs"]
-//! mod support;
+//! pub mod support;
 //! ```
-
-// No area uses all of it.
-#![allow(dead_code, unused_imports, unused_macros, unreachable_pub)]
+//!
+//! It is `pub` there, as a library would be, since no area uses all of it.
 
 #[macro_use]
 pub mod needs;

@@ -12,6 +12,7 @@ use super::which;
 /// A name is a program on PATH, or `"nix"` (with `<nixpkgs>`), `"lib"` (that, with nixpkgs' lib,
 /// which all modules need), `"corpus"`, `"providers"` or `"cache"` (that of `./dev`, which the
 /// flake's dev shell does without).
+#[macro_export]
 macro_rules! needs {
     ($($need:expr),+ $(,)?) => {
         if !$crate::support::needs::met(&[$($need),+]) {

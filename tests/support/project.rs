@@ -14,13 +14,19 @@ pub struct Project {
     folder: TempDir,
 }
 
-impl Project {
-    /// An empty folder.
-    pub fn new() -> Self {
+impl Default for Project {
+    fn default() -> Self {
         // Nix refuses a flake behind a symlink, such as macOS's /tmp.
         let parent = std::env::temp_dir().canonicalize().unwrap();
         let folder = TempDir::with_prefix_in("ekn-test-", parent).unwrap();
         Self { folder }
+    }
+}
+
+impl Project {
+    /// An empty folder.
+    pub fn new() -> Self {
+        Self::default()
     }
 
     /// A configuration of one module, saved as `cluster.nix`.
@@ -110,6 +116,13 @@ impl Project {
             .words("commit --quiet --allow-empty -m Work")
             .ok();
         self
+    }
+
+    /// Saves a new age key under this name, and returns its recipient. Needs `"age-keygen"`.
+    pub fn age_key(&self, name: &str) -> String {
+        let keygen = |flag| self.program("age-keygen").args([flag, name]).ok();
+        keygen("-o");
+        keygen("-y").trimmed()
     }
 
     pub fn ekn(&self) -> Cmd {

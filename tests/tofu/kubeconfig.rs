@@ -24,7 +24,7 @@ fn declare_apps(project: &Project, uid: &str) {
 }
 
 #[test]
-fn an_output_is_the_kubeconfig_of_an_apply_and_the_fence_still_holds() {
+fn an_output_is_the_kubeconfig_of_an_apply_and_the_cluster_check_still_holds() {
     needs!("lib", "etcd", "kube-apiserver", "kubectl");
     let cluster = Cluster::start();
     let live = || cluster.get("/api/v1/namespaces/default/configmaps/from-tofu");
@@ -46,8 +46,8 @@ fn an_output_is_the_kubeconfig_of_an_apply_and_the_fence_still_holds() {
     assert_eq!(live(), None::<Value>);
 
     declare_apps(&project, &cluster.uid);
-    let wrong_verb = project.ekn().words("kubeapply --target infra --kubeconfig");
-    (wrong_verb.arg(&cluster.kubeconfig).fails()).says("ekn tofu plan --target infra");
+    let wrong_command = project.ekn().words("kubeapply --target infra --kubeconfig");
+    (wrong_command.arg(&cluster.kubeconfig).fails()).says("ekn tofu plan --target infra");
     kubeapply("infra:kubeconfig").ok();
     assert_eq!(live().unwrap()["data"], json!({ "a": "b" }));
     assert_eq!(fs::read_dir(project.join("tmp")).unwrap().count(), 1);

@@ -120,12 +120,7 @@ fn with_a_secret(engine: &str) -> Project {
                 .replace("database", &own("database")),
         );
     }
-    project.program("age-keygen").words("-o age.key").ok();
-    let recipient = project
-        .program("age-keygen")
-        .words("-y age.key")
-        .ok()
-        .trimmed();
+    let recipient = project.age_key("age.key");
     let clear = format!(
         "apiVersion: v1\nkind: Secret\nmetadata:\n  name: db\n  namespace: shop-{engine}\n\
          stringData:\n  # rotated yearly\n  password: \"hunter2 $x: 0644\"\n"

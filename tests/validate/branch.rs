@@ -9,12 +9,7 @@ use crate::{assert_said, said};
 /// A repository whose branch `deploy` has the old generation. The file `new` is the new one's bundle.
 fn deployed(engine: &str) -> Project {
     let project = Project::new();
-    project.program("age-keygen").words("-o age.key").ok();
-    let recipient = project
-        .program("age-keygen")
-        .words("-y age.key")
-        .ok()
-        .trimmed();
+    let recipient = project.age_key("age.key");
     for (name, fixed, leaver) in [("old", "old", "before"), ("new", "newer", "after")] {
         let login = format!(
             "{{apiVersion: v1, kind: Secret, metadata: {{name: login, namespace: default}}, type: example.org/{fixed}, stringData: {{a: hunter2}}}}\n---\n\

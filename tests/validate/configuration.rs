@@ -1,4 +1,4 @@
-//! From modules to a verdict: the verb, the script and the check.
+//! From modules to a verdict: the command, the script and the check.
 
 use crate::support::{Project, corpus, program};
 
@@ -51,7 +51,7 @@ fn the_script_brings_its_own_servers_and_builds_no_package_that_a_manifest_menti
 }
 
 #[test]
-fn the_verb_brings_the_configured_servers_and_builds_no_such_package_either() {
+fn the_command_brings_the_configured_servers_and_builds_no_such_package_either() {
     needs!("lib");
     let project = Project::with_module(WITH_A_BROKEN_PACKAGE);
     // Started first, as the servers on PATH always are, and of no use.
