@@ -3,9 +3,6 @@
 //!
 //! Data flows one way: modules → [`bundle`] → files, git, a cluster or OpenTofu.
 
-// The modules that both programs share hold some things that only `ekn` calls.
-#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
-
 pub mod atomic;
 pub mod bundle;
 #[cfg(feature = "cli")]

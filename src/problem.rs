@@ -31,10 +31,12 @@ pub struct ObjectError {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
     #[serde(skip)]
+    #[cfg(feature = "cli")]
     pub(crate) lacks: Option<Lack>,
 }
 
 /// What a cluster must have before it can take an object.
+#[cfg(feature = "cli")]
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Lack {
     Namespace(String),
@@ -99,6 +101,7 @@ impl ObjectError {
             subject,
             faults,
             warnings: Vec::new(),
+            #[cfg(feature = "cli")]
             lacks: None,
         }
     }

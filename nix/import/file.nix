@@ -1,4 +1,4 @@
-# Files a list of objects as `<namespace>.<Kind key>.<name>`, from that list and the built-in table alone.
+# Stores a list of objects under `<namespace>.<Kind key>.<name>`, from that list and the built-in table alone.
 #
 #   file :: (item -> object) -> label -> [item] -> attribute set
 { lib, kinds }:

@@ -21,14 +21,14 @@ pub(crate) struct Samples {
 
 /// A field that holds something that a chart generated.
 #[derive(Clone, Debug)]
-pub(crate) struct GeneratedField {
-    pub(crate) release: String,
+pub struct GeneratedField {
+    pub release: String,
     pub(crate) path: FieldPath,
     pub(crate) shape: Shape,
     /// Whether the field holds the shape's text in base64.
-    pub(crate) is_encoded: bool,
+    pub is_encoded: bool,
     /// `--regenerate` names its release.
-    pub(crate) is_renewed: bool,
+    pub is_renewed: bool,
 }
 
 /// A string, or a number as it is written.

@@ -40,7 +40,7 @@ pub struct Item {
     /// For an encrypted object, patched or not: the imported file that has its MAC.
     pub(crate) imported_from: Option<Arc<SourceFile>>,
     /// The fields that hold what a chart generated, such as a password.
-    pub(crate) generated: Vec<GeneratedField>,
+    pub generated: Vec<GeneratedField>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

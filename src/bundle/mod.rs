@@ -14,7 +14,9 @@ mod settings;
 pub use cache::Cache;
 pub(crate) use engine::{EngineKind, folder};
 pub(crate) use file_name::short_paths;
-pub(crate) use generated::{GeneratedField, scalar_text};
+pub use generated::GeneratedField;
+#[cfg(feature = "cli")]
+pub(crate) use generated::scalar_text;
 pub use health_check::HealthCheck;
 pub use item::{Item, Origin, SourceFile, Stamp};
 pub use settings::{
@@ -49,7 +51,7 @@ pub struct Bundle {
 pub struct Warning {
     pub text: String,
     /// The unit of the file that it is about.
-    pub(crate) unit: Option<String>,
+    pub unit: Option<String>,
 }
 
 /// Reads the objects of a raw file, given its name and content.

@@ -175,6 +175,7 @@ impl Settings {
     }
 
     /// Where the lock and the record of each environment are.
+    #[cfg(feature = "cli")]
     pub(crate) fn state_namespace(&self) -> &str {
         self.state_namespace.as_deref().unwrap_or("default")
     }
@@ -222,6 +223,7 @@ impl Settings {
     }
 
     /// The field manager for objects of `unit`.
+    #[cfg(feature = "cli")]
     pub(crate) fn field_manager(&self, unit: Option<&str>) -> &str {
         let own = self.unit_of(unit).and_then(|u| u.field_manager.as_deref());
         own.unwrap_or(&self.deployment.field_manager)

@@ -11,7 +11,9 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-pub(crate) use limits::{is_engines_own, warnings};
+#[cfg(feature = "cli")]
+pub(crate) use limits::is_engines_own;
+pub(crate) use limits::warnings;
 
 use crate::bundle::{EngineKind, Item, Origin, Settings};
 use crate::manifest::Object;

@@ -7,6 +7,7 @@ mod masking;
 mod needs;
 mod nix;
 mod origin;
+mod placeholders;
 mod store;
 mod target;
 
@@ -57,7 +58,7 @@ impl Source {
             None => self.evaluate(needs)?,
         };
         if !needs.preview {
-            crate::preview::refuse_placeholders(&bundle.items)?;
+            placeholders::refuse(&bundle.items)?;
         }
         generated::renew(&mut bundle.items, &needs.regenerate)?;
         Ok(self.tell_warnings(bundle, needs))

@@ -121,11 +121,13 @@ impl Shape {
     }
 
     /// Whether nothing in it is fixed.
+    #[cfg(feature = "cli")]
     pub(crate) fn is_all_generated(&self) -> bool {
         self.0.iter().step_by(2).all(|text| text.trim().is_empty())
     }
 
     /// The text, with what `replace` gives for each generated part.
+    #[cfg(feature = "cli")]
     pub(crate) fn with_parts(&self, mut replace: impl FnMut(&str) -> String) -> String {
         let piece = |(index, text): (usize, &String)| match index % 2 {
             0 => text.clone(),

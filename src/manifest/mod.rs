@@ -19,8 +19,10 @@ mod write;
 
 pub use field::{FieldPath, Segment};
 pub use for_modules::Imported;
+pub(crate) use input::dangling;
+#[cfg(feature = "cli")]
+pub(crate) use input::is_manifest;
 pub use input::{Input, inputs, read_inputs, read_paths};
-pub(crate) use input::{dangling, is_manifest};
 pub use json::{from_json, to_request_json};
 pub(crate) use kinds::built_in_kinds;
 pub use kinds::fill_namespace;

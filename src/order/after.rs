@@ -48,6 +48,7 @@ impl Reference {
     }
 
     /// Takes the name that the modules gave the Job, if it means a hook among `objects`.
+    #[cfg(feature = "cli")]
     pub(crate) fn follow_renaming<'a>(&mut self, mut objects: impl Iterator<Item = &'a Object>) {
         let is_meant = |job: &&Object| {
             (job.group(), job.kind()) == (group_of(&self.api_version), self.kind.as_str())

@@ -138,6 +138,7 @@ pub(crate) fn without_hash(name: &str) -> Option<&str> {
 }
 
 /// Whether two Jobs are one hook, with whatever specs.
+#[cfg(feature = "cli")]
 pub(crate) fn is_same_hook(one: &Object, other: &Object) -> bool {
     stem(one) == stem(other) && one.annotation(EVENTS) == other.annotation(EVENTS)
 }

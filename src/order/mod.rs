@@ -15,8 +15,10 @@ use std::fmt;
 pub use after::Reference;
 pub use backwards::backwards;
 pub use gate::{Cause, Gate};
+#[cfg(feature = "cli")]
+pub(crate) use hook::is_same_hook;
 pub use hook::{Events, Hook, Phase, Release};
-pub(crate) use hook::{is_run, is_same_hook, stem, without_hash};
+pub(crate) use hook::{is_run, stem, without_hash};
 pub use rank::Rank;
 pub(crate) use rank::{Home, is_home, is_workload};
 pub(crate) use schedule::Schedule;
@@ -119,6 +121,7 @@ impl Order {
     }
 
     /// By the barriers alone, for a reader that must go on where [`Self::new`] fails.
+    #[cfg(feature = "cli")]
     pub(crate) fn ungated(settings: &Settings, members: &[Member<'_>]) -> Self {
         Self::through(rank::turns(settings, members), Vec::new()).0
     }
@@ -166,6 +169,7 @@ impl Order {
     }
 
     /// The order of a real run, in which gates open whenever their objects are ready.
+    #[cfg(feature = "cli")]
     pub(crate) fn schedule(&self) -> Schedule<'_, Turn> {
         Schedule::new(self.turns.clone(), &self.gates)
     }

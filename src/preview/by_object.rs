@@ -6,7 +6,7 @@ use super::Versions;
 use super::documents::Documents;
 use crate::manifest::Identity;
 
-/// `shop/Deployment/web`, as the deploy branch files it.
+/// `shop/Deployment/web`, as the deploy branch stores it.
 pub(crate) fn object_path(identity: &Identity) -> String {
     let namespace = identity.namespace.as_deref().unwrap_or("none");
     format!("{namespace}/{}/{}", identity.kind, identity.name)

@@ -6,7 +6,9 @@ use anyhow::{Context, Result};
 
 use super::documents::Documents;
 use super::hooks::{self, Renamed};
-use super::{Change, Diff, Review, crds, ignore_labels, normalize, unified_diff};
+use super::labels::ignore_labels;
+use super::unified::unified_diff;
+use super::{Change, Diff, Review, crds, normalize};
 use crate::manifest::{Object, parallel};
 use crate::redact;
 use crate::secret::{Source, Withheld};

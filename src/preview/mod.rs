@@ -14,20 +14,19 @@ mod store_path;
 mod unified;
 
 pub use by_object::by_object;
-pub(crate) use by_object::object_path;
-pub(crate) use compare::is_tofu;
-#[cfg(feature = "cli")]
-pub(crate) use compare::quote_path;
 pub use compare::{Filters, Versions, compare};
-pub(crate) use hooks::lineage;
 pub use labels::VERSION_LABELS;
-pub(crate) use labels::{ignore_labels, remove_labels};
 pub use normalize::normalize;
 pub use on_disk::read_versions;
 pub use review::{Change, Diff, Form, Review};
-#[cfg(feature = "cli")]
-pub(crate) use store_path::PLACEHOLDER;
 pub use store_path::store_path_warning;
-pub(crate) use store_path::{refuse_placeholders, roots};
 pub use unified::coloured;
-pub(crate) use unified::unified_diff;
+#[cfg(feature = "cli")]
+pub(crate) use {
+    by_object::object_path,
+    compare::{is_tofu, quote_path},
+    hooks::lineage,
+    labels::{ignore_labels, remove_labels},
+    store_path::{PLACEHOLDER, fields_that, roots},
+    unified::unified_diff,
+};

@@ -2,12 +2,10 @@
 
 use std::ops::Range;
 
-use anyhow::Result;
 use jsonptr::Token;
 
 use crate::bundle::Item;
 use crate::manifest::{FieldPath, Segment};
-use crate::problem::{Fault, Listing};
 
 const STORE: &str = "/nix/store/";
 const HASH_LENGTH: usize = 32;
@@ -43,7 +41,7 @@ pub fn store_path_warning(items: &[Item]) -> Option<String> {
     for item in items {
         let object = &item.object;
         let namespace = object.namespace().unwrap_or("_cluster");
-        for pointer in fields(item, &real) {
+        for pointer in fields_that(item, &real) {
             places.push(format!(
                 "{}/{namespace}/{}{pointer}",
                 object.kind(),
@@ -62,23 +60,8 @@ pub fn store_path_warning(items: &[Item]) -> Option<String> {
     })
 }
 
-/// Refuses objects that came from a preview, whose paths name nothing.
-pub(crate) fn refuse_placeholders(items: &[Item]) -> Result<()> {
-    let placeholder = |text: &str| text.len() >= PLACEHOLDER.len() && text.contains(PLACEHOLDER);
-    let mut faults = Listing::default();
-    for item in items {
-        for pointer in fields(item, &placeholder) {
-            faults.add(item.describe(), Fault::at(pointer, "holds a placeholder"));
-        }
-    }
-    faults.refuse(
-        "these objects come from a preview, and cannot be deployed",
-        Some("Render them again without --package-placeholders or EKN_PACKAGE_PLACEHOLDERS."),
-    )
-}
-
 /// The JSON pointer of each string that `matches`, in the object and in what its unit adds.
-fn fields(item: &Item, matches: &impl Fn(&str) -> bool) -> Vec<String> {
+pub(crate) fn fields_that(item: &Item, matches: &impl Fn(&str) -> bool) -> Vec<String> {
     let mut found = FieldPath::of_strings(&item.object, matches);
     let stamp = &item.stamp;
     for (field, map) in [

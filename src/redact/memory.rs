@@ -1,7 +1,6 @@
 //! The secret values that this process has seen, and their removal from text.
 
 use std::collections::{BTreeSet, HashSet};
-use std::fmt;
 use std::ops::Range;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
@@ -9,7 +8,7 @@ use serde_json::Value;
 
 use super::search::Needles;
 use crate::manifest::Object;
-use crate::secret::{self, HIDDEN, hide, is_distinctive, readings, spellings};
+use crate::secret::{self, hide, is_distinctive, readings, spellings};
 
 static MEMORY: LazyLock<Mutex<Memory>> = LazyLock::new(Mutex::default);
 
@@ -26,34 +25,17 @@ struct Memory {
     searched: usize,
 }
 
-/// A secret value. It has no `Display`, and exists only once it is remembered.
-#[derive(Clone)]
-pub struct Sensitive(Vec<u8>);
-
-impl Sensitive {
-    pub fn new(value: Vec<u8>) -> Self {
-        memory().pending.insert(value.clone());
-        Self(value)
-    }
-
-    pub(crate) fn expose(&self) -> &[u8] {
-        &self.0
-    }
-}
-
-impl fmt::Debug for Sensitive {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(HIDDEN)
-    }
-}
-
 fn memory() -> MutexGuard<'static, Memory> {
     MEMORY.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Has [`scrub`] remove `value` from now on.
 pub fn remember(value: &str) {
-    memory().pending.insert(value.into());
+    remember_bytes(value.into());
+}
+
+pub(super) fn remember_bytes(value: Vec<u8>) {
+    memory().pending.insert(value);
 }
 
 /// Remembers each scalar in `value`.

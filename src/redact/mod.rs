@@ -5,18 +5,24 @@
 //! length. Behind that, every secret *value* that the process has seen is remembered, and
 //! [`scrub`] takes it out of whatever text is about to be written.
 
+#[cfg(feature = "cli")]
+mod credentials;
 mod memory;
 mod search;
 mod seeds;
 
-pub use memory::{Sensitive, remember, scrub, scrub_json};
+#[cfg(feature = "cli")]
+pub use credentials::Sensitive;
+#[cfg(feature = "cli")]
+pub(crate) use credentials::{credential_in, seed_value, withhold_seeds};
+pub use memory::{remember, scrub, scrub_json};
 pub(crate) use memory::{remember_object, remember_value};
-pub(crate) use seeds::{seed_value, withhold_seeds};
 
 use anyhow::Result;
 
 use crate::bundle::Item;
 use crate::manifest::{FieldPath, Object};
+#[cfg(feature = "cli")]
 use crate::problem::Fault;
 use crate::secret::{self, Withheld, seed};
 
@@ -48,6 +54,7 @@ pub fn mask_message(object: &Object, message: &str) -> String {
 }
 
 /// The same for a field and what is said of it.
+#[cfg(feature = "cli")]
 pub(crate) fn mask_fault(object: &Object, fault: &mut Fault) {
     secret::hide_in_fault(object, fault);
     fault.field = fault.field.as_deref().map(scrub);
@@ -82,17 +89,4 @@ pub(crate) fn mark_generated(item: &mut Item) {
     mark(&mut item.object, &paths);
     let parts = item.generated.iter().flat_map(|field| field.shape.parts());
     parts.for_each(remember);
-}
-
-/// Names a credential that a file holds in clear: a seed's value, or a key that decrypts SOPS files.
-pub(crate) fn credential_in(file: &[u8]) -> Option<String> {
-    const AGE_KEY: &[u8] = b"AGE-SECRET-KEY-1";
-    let has_a_key = memchr::memmem::find_iter(file, AGE_KEY).any(|at| {
-        let key = file[at + AGE_KEY.len()..].get(..58);
-        key.is_some_and(|key| key.iter().all(u8::is_ascii_alphanumeric))
-    });
-    if has_a_key {
-        return Some("an age private key".into());
-    }
-    seeds::variable_in(file).map(|variable| format!("the value of {variable}"))
 }

@@ -57,6 +57,7 @@ pub(crate) fn mark(object: &mut Object, paths: &[FieldPath]) {
 
 /// `desired` with those marks of `live` that cover a value which it does not declare, and which
 /// `lasting` still has. `None` if there are none.
+#[cfg(feature = "cli")]
 pub(crate) fn with_marks_of(
     desired: &Object,
     live: &Object,
@@ -107,6 +108,7 @@ fn before_secret_keys<'a>(path: &'a FieldPath, secret: &'a [FieldPath]) -> &'a F
 }
 
 /// `path` for a message, without any key that is among the `secret` fields.
+#[cfg(feature = "cli")]
 pub(crate) fn shown_path(path: &FieldPath, secret: &[FieldPath]) -> String {
     let shown = before_secret_keys(path, secret).to_string();
     shown.replace(&format!("{KEYS:?}"), HIDDEN)

@@ -7,6 +7,7 @@ use super::fields::{Fields, HIDDEN};
 use super::forms::{is_distinctive, spellings};
 use super::values::secret_values;
 use crate::manifest::Object;
+#[cfg(feature = "cli")]
 use crate::problem::Fault;
 
 /// What a server said about `object`, without any of the object's secret values and keys.
@@ -16,6 +17,7 @@ pub(crate) fn hide_in_message(object: &Object, message: &str) -> String {
 }
 
 /// The same for an error. A value with `: ` in it may lie partly in the field and partly beyond.
+#[cfg(feature = "cli")]
 pub(crate) fn hide_in_fault(object: &Object, fault: &mut Fault) {
     let Some(field) = &fault.field else {
         fault.message = hide_in_message(object, &fault.message);
@@ -35,6 +37,7 @@ pub(crate) fn hide_in_fault(object: &Object, fault: &mut Fault) {
 }
 
 /// `paths`, which names fields of these `versions` of an object, without any secret key.
+#[cfg(feature = "cli")]
 pub(crate) fn hide_keys(versions: &[&Object], paths: &str) -> String {
     hide(paths, secret_keys(versions, paths))
 }

@@ -62,6 +62,7 @@ impl Source {
 
 impl Item {
     /// Whether it has a value that is known only at apply time.
+    #[cfg(feature = "cli")]
     pub(crate) fn is_filled_at_apply(&self) -> bool {
         Source::ALL.iter().any(|source| source.fills(self))
     }

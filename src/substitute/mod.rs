@@ -19,6 +19,7 @@ mod walk;
 pub use filter::{as_flux, in_strings, in_text};
 pub use flux::accepts as flux_accepts;
 pub use identity::{IdentityPattern, identity_pattern};
+#[cfg(feature = "cli")]
 pub(crate) use item::{is_pending, renew_hash};
 pub use language::{Budget, Rules, is_name};
 pub(crate) use stages::shield_from_flux;

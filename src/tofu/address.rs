@@ -35,7 +35,7 @@ impl Address {
         })
     }
 
-    /// As OpenTofu compares and files it.
+    /// As OpenTofu compares and stores it.
     pub(crate) fn normalized(&self) -> Self {
         Self {
             host: self.host.to_ascii_lowercase(),

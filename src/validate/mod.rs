@@ -1,6 +1,5 @@
 //! Proves objects on a throwaway API server, with the code that applies them to a real one.
 
-mod borrowed;
 mod control_plane;
 mod engine;
 mod flags;
@@ -13,6 +12,7 @@ mod servers;
 mod store;
 mod supervisor;
 mod trial;
+mod undeclared_needs;
 mod upgrade;
 mod workloads;
 

@@ -9,7 +9,7 @@ use super::control_plane::Readiness;
 use super::policies::{self, Policies};
 use super::references;
 use super::report::Report;
-use super::{borrowed, engine};
+use super::{engine, undeclared_needs};
 use crate::bundle::{Bundle, Item, Origin};
 use crate::cluster::Cluster;
 use crate::cluster::plan::Selection;
@@ -74,7 +74,7 @@ impl Passes {
         if matches!(scope, Scope::All) {
             // A unit is applied before it hands an object over.
             items.sort_by_key(|item| item.origin != Origin::Nested);
-            report.warn(None, borrowed::warnings(bundle, &items));
+            report.warn(None, undeclared_needs::warnings(bundle, &items));
         }
         for item in &items {
             if let Some(reason) = beyond_reach(&item.object) {

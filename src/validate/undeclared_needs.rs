@@ -27,7 +27,7 @@ pub(super) fn warnings(bundle: &Bundle, items: &[Item]) -> Vec<String> {
             )
     };
 
-    let mut borrowed: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
+    let mut lacking: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
     let mut judged = HashSet::new();
     for item in items {
         let Some(name) = item.unit.as_deref() else {
@@ -47,7 +47,7 @@ pub(super) fn warnings(bundle: &Bundle, items: &[Item]) -> Vec<String> {
                 let unit = all[0].unit.as_ref();
                 let place = unit.map_or("no unit".into(), |unit| format!("the unit \"{unit}\""));
                 let line = format!("{}, which is in {place}", all[0].describe());
-                borrowed.entry(name).or_default().insert(line);
+                lacking.entry(name).or_default().insert(line);
             }
         }
     }
@@ -58,5 +58,5 @@ pub(super) fn warnings(bundle: &Bundle, items: &[Item]) -> Vec<String> {
             Vec::from_iter(lines).join("\n  ")
         )
     };
-    borrowed.into_iter().map(warning).collect()
+    lacking.into_iter().map(warning).collect()
 }

@@ -29,13 +29,13 @@ use ekn::evaluate::Source;
 #[command(name = "ekn", version, arg_required_else_help = true)]
 struct Cli {
     #[command(subcommand)]
-    verb: Verb,
+    command: Command,
     #[command(flatten)]
     input: input::InputFlags,
 }
 
 #[derive(Subcommand)]
-enum Verb {
+enum Command {
     /// Print the manifests as YAML
     Render(render::Args),
 
@@ -115,27 +115,27 @@ fn check_no_argument_is_lost(source: &Source) -> Result<()> {
 fn run(cli: Cli) -> Result<ExitCode> {
     let source = &cli.input.source();
     check_no_argument_is_lost(source)?;
-    match cli.verb {
-        Verb::Render(args) => args.run(source),
-        Verb::Explain(args) => args.run(source),
-        Verb::Eval(args) => args.run(source),
-        Verb::Validate(args) => args.run(source),
-        Verb::Diff(args) => args.run(source),
-        Verb::Commit(args) => args.run(source),
-        Verb::Deploy(args) => args.run(source),
-        Verb::Rollback(args) => args.run(source),
-        Verb::Kubeapply(args) => args.run(source),
-        Verb::Clusterdiff(args) => args.run(source),
-        Verb::Status(args) => args.run(source),
-        Verb::Delete(args) => args.run(source),
-        Verb::History(args) => args.run(source),
-        Verb::Reclaim(args) => args.run(source),
-        Verb::Secrets(args) => args.run(source),
-        Verb::Tofu(args) => args.run(source),
-        Verb::Pin(args) => args.run(),
-        Verb::Completions(args) => args.run(),
-        Verb::Man(args) => args.run(),
-        Verb::Supervise(args) => Ok(args.run()),
+    match cli.command {
+        Command::Render(args) => args.run(source),
+        Command::Explain(args) => args.run(source),
+        Command::Eval(args) => args.run(source),
+        Command::Validate(args) => args.run(source),
+        Command::Diff(args) => args.run(source),
+        Command::Commit(args) => args.run(source),
+        Command::Deploy(args) => args.run(source),
+        Command::Rollback(args) => args.run(source),
+        Command::Kubeapply(args) => args.run(source),
+        Command::Clusterdiff(args) => args.run(source),
+        Command::Status(args) => args.run(source),
+        Command::Delete(args) => args.run(source),
+        Command::History(args) => args.run(source),
+        Command::Reclaim(args) => args.run(source),
+        Command::Secrets(args) => args.run(source),
+        Command::Tofu(args) => args.run(source),
+        Command::Pin(args) => args.run(),
+        Command::Completions(args) => args.run(),
+        Command::Man(args) => args.run(),
+        Command::Supervise(args) => Ok(args.run()),
     }
 }
 

@@ -106,7 +106,7 @@ impl<F: FnMut(&str)> Listener<F> {
         }
     }
 
-    fn progress(&mut self, verb: &str, path: &str) {
+    fn progress(&mut self, action: &str, path: &str) {
         let name = name_of(path);
         let version = name
             .strip_prefix("ekn-build-")
@@ -117,12 +117,12 @@ impl<F: FnMut(&str)> Listener<F> {
             if !std::mem::replace(&mut self.has_told_of_crates, true) {
                 (self.tell)("downloading Rust crates");
             }
-        } else if is_ekn && verb == "building" {
+        } else if is_ekn && action == "building" {
             (self.tell)(&format!(
                 "compiling {name}; this takes a minute or two, and only a new ekn or nixpkgs repeats it"
             ));
         } else {
-            (self.tell)(&format!("{verb} {name}"));
+            (self.tell)(&format!("{action} {name}"));
         }
     }
 

@@ -13,7 +13,7 @@ use super::layout::{PROVIDERS, is_program_of, no_build};
 const DEPTH: usize = 5;
 
 /// Makes `folder` stand for the package's build for `platform`, under whatever host the package
-/// files it. OpenTofu follows a link there, but not one further up.
+/// stores it. OpenTofu follows a link there, but not one further up.
 pub(super) fn link(package: &Path, name: &str, platform: &str, folder: &Path) -> Result<()> {
     let root = std::path::absolute(package.join(PROVIDERS))?;
     let builds = below(&root, DEPTH)?;
