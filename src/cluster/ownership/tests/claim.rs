@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{EKN, entry, object};
+use super::objects::{EKN, entry, object};
 use crate::bundle::Settings;
 use crate::cluster::ownership::claim::{self, Claim, Prospect};
 use crate::cluster::ownership::managers::Managers;

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{EKN, entry, object};
+use super::objects::{EKN, entry, object};
 use crate::cluster::ownership::declared::Declared;
 use crate::cluster::ownership::family::{Family, Member, Unlisted};
 use crate::cluster::ownership::guard::{Guard, Purpose};
