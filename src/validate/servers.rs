@@ -70,7 +70,8 @@ pub struct Servers {
     pub(super) debug: bool,
     /// Further arguments of kube-apiserver.
     flags: Vec<String>,
-    pub(super) variables: &'static [(&'static str, &'static str)],
+    /// For the servers' environment.
+    pub variables: &'static [(&'static str, &'static str)],
 }
 
 impl Servers {

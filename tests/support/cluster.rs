@@ -40,9 +40,11 @@ impl Cluster {
     /// With further arguments for kube-apiserver.
     pub fn start_with(flags: &[&str]) -> Self {
         let flags = [&["--authorization-mode=RBAC"], flags].concat();
-        let servers = Servers::new(&Validation::default(), &flags);
+        let mut servers = Servers::new(&Validation::default(), &flags).unwrap();
+        // They would spend a quarter of their time collecting garbage.
+        servers.variables = &[("GOGC", "400"), ("GOMEMLIMIT", "1536MiB")];
         let ekn = Path::new(env!("CARGO_BIN_EXE_ekn"));
-        let mut plane = ControlPlane::start(ekn, servers.unwrap()).unwrap();
+        let mut plane = ControlPlane::start(ekn, servers).unwrap();
         plane.wait_until(Readiness::Full).unwrap();
         let config: Value = serde_json::from_str(&plane.kubeconfig()).unwrap();
         let text = |pointer| config.pointer(pointer).unwrap().as_str().unwrap().into();
