@@ -167,6 +167,7 @@ fn a_kind_that_may_not_be_listed_makes_the_prune_incomplete_and_no_more() {
         "kubeapply --prune -o json",
     )
     .ok();
+    assert!(run.stderr.lines().count() < 10, "{}", run.stderr);
     let report = run.says("the prune is incomplete").json();
     assert_eq!(named(&report, "pruned"), ["c0"]);
     let gaps = report["incomplete"].as_array().unwrap();
@@ -179,6 +180,22 @@ fn a_kind_that_may_not_be_listed_makes_the_prune_incomplete_and_no_more() {
             .any(|gap| gap.to_string().contains("tokenreviews"))
     );
     assert!(site.has(&web));
+
+    // A deletion declares nothing, and still searches where the configuration has its objects.
+    let delete = |site: &Site| using(site, &config, "delete --all --yes -o json").ok();
+    assert_eq!(named(&delete(&site).json(), "deleted").len(), 11);
+    delete(&site)
+        .says("but the search was incomplete")
+        .never_says("has nothing");
+
+    site.declare(&maps[..1]).apply("");
+    site.declare([]).bundle["settings"]["stateNamespace"] = name.as_str().into();
+    assert_eq!(named(&delete(&site).json(), "deleted"), ["c0"]);
+
+    let home = crate::objects::namespace(&name);
+    using(site.declare([&home]), &config, "kubeapply")
+        .fails()
+        .says(&format!("none.Namespace.\"{name}\" = lib.mkRemove;"));
 }
 
 #[test]

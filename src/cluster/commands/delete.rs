@@ -91,7 +91,11 @@ impl<'a> Delete<'a> {
         }
         if report.changes.is_empty() && report.headline.is_none() {
             let scopes = Vec::from_iter(self.scopes.iter().map(Scope::to_string));
-            let note = format!("the cluster has nothing of {}", scopes.join(", or of "));
+            let scopes = scopes.join(", or of ");
+            let note = match report.incomplete.is_empty() {
+                true => format!("the cluster has nothing of {scopes}"),
+                false => format!("nothing of {scopes} was found, but the search was incomplete"),
+            };
             cluster.tell(Event::Note(&note));
         }
         Ok(report)

@@ -14,6 +14,9 @@ pub(crate) struct Declared {
     pub(crate) patterns: Vec<(IdentityPattern, Option<String>)>,
     /// By a volume's name, the claim that asks for it and may not be bound yet.
     pub(crate) claims: HashMap<String, Identity>,
+    /// Where the configuration has objects, also those that this run deletes. Whoever may not list
+    /// across namespaces searches these.
+    pub(crate) namespaces: BTreeSet<String>,
     /// The run has not evaluated every unit, so whatever ekn has applied may be declared.
     pub(crate) is_partial: bool,
 }
@@ -30,12 +33,5 @@ impl Declared {
 
     pub(crate) fn identities(&self) -> impl Iterator<Item = &Identity> {
         self.exact.keys()
-    }
-
-    pub(crate) fn namespaces(&self) -> BTreeSet<&str> {
-        let identities = self.identities();
-        identities
-            .filter_map(|id| id.namespace.as_deref())
-            .collect()
     }
 }

@@ -60,6 +60,15 @@ impl Declared {
             }
             declared.exact.insert(identity, item.unit.clone());
         }
+        let all = bundle
+            .items
+            .iter()
+            .map(|item| scopes.correct(item.object.identity()));
+        let identities = all.chain(declared.exact.keys().cloned());
+        let namespaces = identities.filter_map(|identity| identity.namespace);
+        // It is the only one left to search when nothing is declared any more.
+        let state = bundle.settings.state_namespace().to_owned();
+        declared.namespaces = namespaces.chain([state]).collect();
         declared
     }
 }

@@ -22,7 +22,7 @@ pub(super) struct Candidate {
     pub(super) aliases: Vec<Identity>,
 }
 
-/// Each object once, and where the search could not look. `namespaces` are those of the declared objects.
+/// Each object once, and where the search could not look. `namespaces` are those of the configuration.
 pub(super) async fn find(
     cluster: &Cluster,
     scopes: &[Scope],

@@ -32,7 +32,12 @@ pub(super) struct Pruning {
 
 pub(super) async fn decide(cluster: &Cluster, judge: &Judge<'_>) -> Result<Pruning, Unsearched> {
     let request = judge.request;
-    let namespaces = request.declared.namespaces();
+    let namespaces = request
+        .declared
+        .namespaces
+        .iter()
+        .map(String::as_str)
+        .collect();
     let (found, gaps) = candidate::find(cluster, request.scopes, &namespaces).await?;
     let mut pruning = Pruning {
         gaps,

@@ -1,5 +1,6 @@
 //! Prints what `kubeapply` and `reclaim` did: a line for each object that it concerns, and totals.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::process::ExitCode;
 
@@ -100,11 +101,22 @@ pub(super) fn closing_warnings(report: &Report) {
         warn_about(&failure.subject, failure.warnings.iter().cloned());
     }
     if !report.incomplete.is_empty() {
-        let gaps = some_of(&report.incomplete, "\n  ");
+        let gaps = by_reason(&report.incomplete);
         console::warn(&format!(
-            "the prune is incomplete, since these could not be searched\n  {gaps}"
+            "the prune is incomplete, since these could not be searched{gaps}"
         ));
     }
+}
+
+/// One line for all the gaps that have the same reason. Each is `WHAT: WHY`, or `WHAT`.
+fn by_reason(gaps: &[String]) -> String {
+    let mut reasons: BTreeMap<&str, Vec<String>> = BTreeMap::new();
+    for gap in gaps {
+        let (what, why) = gap.split_at(gap.find(": ").unwrap_or(gap.len()));
+        reasons.entry(why).or_default().push(what.to_owned());
+    }
+    let line = |(why, names): (&&str, &Vec<String>)| format!("\n  {}{why}", some_of(names, ", "));
+    reasons.iter().map(line).collect()
 }
 
 /// Under `--exit-code` an error exits 3, since 1 is an answer.
