@@ -87,6 +87,15 @@ impl Remote {
         repository
             .git(args.into_iter().chain(refspecs.iter().map(String::as_str)))
             .bytes()?;
+        if !self.is_address() {
+            // git moves only those that the remote's refspec covers, which in a shallow clone is none.
+            let track = |(branch, id): &(&Branch, &str)| {
+                format!("update refs/remotes/{}/{} {id}\n", self.0, branch.name)
+            };
+            let commands: String = moves.iter().map(track).collect();
+            let update = repository.git(["update-ref", "--stdin"]);
+            update.input(commands.as_bytes())?.bytes()?;
+        }
         Ok(())
     }
 }

@@ -228,3 +228,16 @@ fn a_shallow_clone_diffs_against_the_remote_with_fetch_and_warns_without() {
         .exits(3)
         .says("no remote \"absent\"");
 }
+
+#[test]
+fn a_push_from_a_shallow_clone_moves_its_remote_tracking_branch() {
+    let (origin, first) = origin();
+    first.command("commit --push").ok();
+    let repo = clone(&origin, "--depth 1");
+    for command in ["commit --push", "rollback --push"] {
+        let before = origin.id("deploy");
+        repo.set(&version(2)).command(command).ok();
+        assert_ne!(origin.id("deploy"), before);
+        assert_eq!(repo.id("origin/deploy"), origin.id("deploy"));
+    }
+}
