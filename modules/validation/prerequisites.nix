@@ -1,6 +1,7 @@
 # What the real cluster already has, and validation must therefore supply.
 {
   config,
+  ekn,
   lib,
   options,
   ...
@@ -10,11 +11,20 @@ let
   internalOption = import ../types/internalOption.nix lib;
   option = options.validation.prerequisites;
 
-  defs = builtins.partition (def: builtins.isList def.value) option.definitionsWithLocations;
+  isFile = lib.types.path.check;
+  defs = builtins.partition (
+    def: builtins.isList def.value || isFile def.value
+  ) option.definitionsWithLocations;
   whole = import ../../nix/objects/whole.nix { inherit lib objects; } "validation.prerequisites";
+  listed =
+    file: each:
+    if isFile each then
+      map (whole each) (ekn.internal.imports.yaml { src = each; }).result.objects
+    else
+      [ (whole file each) ];
   entries =
     objects.flatten (objects.tree option.loc defs.wrong)
-    ++ builtins.concatMap (def: map (whole def.file) def.value) defs.right;
+    ++ builtins.concatMap (def: builtins.concatMap (listed def.file) (lib.toList def.value)) defs.right;
 in
 {
   options.validation.prerequisites = lib.mkOption {
@@ -24,7 +34,7 @@ in
     description = ''
       Objects that the real cluster already has, such as Namespaces and CRDs. Validation creates them
       first; nothing else reads them. Give them as `<namespace>.<Kind>.<name>`, or as a list of
-      whole objects.
+      whole objects and YAML files.
     '';
   };
 

@@ -341,3 +341,18 @@ fn an_imported_or_raw_file_with_no_object_is_named_in_a_warning() {
     }
     output.never_says("app.yaml holds");
 }
+
+#[test]
+fn prerequisites_can_be_files() {
+    needs!("lib");
+    let namespace =
+        |name| format!("{{apiVersion: v1, kind: Namespace, metadata: {{name: {name}}}}}");
+    let configured = instance(&[
+        "validation.prerequisites = ./one.yaml;",
+        r#"validation.prerequisites = [ ./list.yaml { apiVersion = "v1"; kind = "Namespace"; metadata.name = "c"; } ];"#,
+    ])
+    .with("one.yaml", namespace("a"))
+    .with("list.yaml", format!("{{apiVersion: v1, kind: List, items: [{}]}}", namespace("b")));
+    let names = "builtins.sort builtins.lessThan (map (o: o.metadata.name) (import ./.).config.validation.prerequisites)";
+    assert_eq!(configured.0.eval(names).ok().json(), json!(["a", "b", "c"]));
+}
