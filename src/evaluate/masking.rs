@@ -41,6 +41,7 @@ const WITHOUT_VALUES: &[&str] = &[
     "path '",
     "program '",
     "reading ",
+    "resolving Git reference '",
     "some substitutes for ",
     "syntax error",
     "the contents of the file '",

@@ -12,6 +12,8 @@ let
 
   known = value: if isAttrs value then concatStringsSep ", " (attrNames value) else "nothing";
 
+  ifModule = "If the file is a module, name it in a default.nix: `import /path/to/ekn { modules = [ ./cluster.nix ]; }`.";
+
   # `args:` or `{ ... }@args:`, which only the XML of a function shows.
   takesAny =
     function:
@@ -31,7 +33,9 @@ let
     else if missing != [ ] then
       throw ''
         The configuration is a function that needs the argument `${head missing}`.
-        Give it with `--argstr ${head missing} STRING` or `--arg ${head missing} EXPR`.''
+        Give it with `--argstr ${head missing} STRING` or `--arg ${head missing} EXPR`.${
+          if formals ? lib || formals ? config || formals ? ekn then "\n${ifModule}" else ""
+        }''
     else
       {
         value = value given;
@@ -90,7 +94,8 @@ let
     else
       throw ''
         The selected value is not an ekn configuration. It has: ${known selected}.
-        Select the result of `import ekn { modules = [ … ]; }` with `-A`.'';
+        If one of those is the result of `import ekn { modules = [ … ]; }`, select it with `-A`.
+        ${ifModule}'';
 
   answer =
     if request.question ? needs then

@@ -37,6 +37,15 @@ fn a_file_is_called_with_its_defaults_and_attributes_select_in_it() {
         .words("render -f all.nix")
         .exits(1)
         .says("not an ekn configuration. It has: clusters, plain");
+    for module in ["{ ekn.environment = \"a\"; }", "{ lib, ... }: { }"] {
+        let render = project
+            .write("module.nix", module)
+            .ekn()
+            .words("render -f module.nix");
+        render
+            .exits(1)
+            .says("If the file is a module, name it in a default.nix");
+    }
     project
         .ekn()
         .words("render -f all.nix -A cluster")

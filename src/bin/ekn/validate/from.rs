@@ -25,7 +25,8 @@ pub(super) fn open(name: &str, repository: &Path) -> Result<Earlier> {
         ),
         (Ok(None), false) => bail!(
             "--from {name:?} is neither a path nor a git revision\n  \
-             A clone may have the deploy branch only as origin/NAME, and a shallow one must `git fetch` it first."
+             A clone may have the deploy branch only as origin/NAME, and a shallow one must `git fetch` it first.\n  \
+             If nothing is deployed yet, leave --from out."
         ),
         (Err(error), false) => bail!("--from {name:?} is not a path, and {error:#}"),
     }
