@@ -17,6 +17,8 @@ pub mod engine;
 pub mod evaluate;
 #[cfg(feature = "cli")]
 pub mod explain;
+#[cfg(fuzzing)]
+pub mod fuzz;
 #[cfg(feature = "cli")]
 mod generated;
 #[cfg(feature = "cli")]

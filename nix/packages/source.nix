@@ -7,7 +7,7 @@ let
   inherit (lib) fileset;
 
   isCli = binary == "ekn";
-  unmet = if isCli then "test" else ''test|feature = "cli"'';
+  unmet = if isCli then "test|fuzzing" else ''test|fuzzing|feature = "cli"'';
 
   # The files of the modules that `parent` declares under a condition that this build does not meet.
   leftOutBy =

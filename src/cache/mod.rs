@@ -1,6 +1,8 @@
 //! Binary caches: pushes the store paths that manifests name, and proves that the caches serve them.
 
 mod closure;
+#[cfg(fuzzing)]
+pub(crate) mod fuzz;
 mod named;
 mod store;
 

@@ -2,6 +2,8 @@
 
 mod arguments;
 mod diagnosis;
+#[cfg(fuzzing)]
+pub(crate) mod fuzz;
 mod log;
 mod masking;
 mod needs;

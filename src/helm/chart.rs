@@ -47,7 +47,7 @@ impl Chart {
         Ok(Self::of(files))
     }
 
-    fn of(files: Files) -> Self {
+    pub(super) fn of(files: Files) -> Self {
         let mut chart = Self::default();
         let mut folders: BTreeMap<String, Files> = BTreeMap::new();
         for (path, bytes) in files {

@@ -4,6 +4,8 @@ mod actions;
 mod capabilities;
 mod chart;
 mod exponent;
+#[cfg(fuzzing)]
+pub(crate) mod fuzz;
 mod rendered;
 mod shape;
 mod template;

@@ -7,6 +7,8 @@
 
 #[cfg(feature = "cli")]
 mod credentials;
+#[cfg(fuzzing)]
+pub(crate) mod fuzz;
 mod memory;
 mod search;
 mod seeds;

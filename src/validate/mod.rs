@@ -3,6 +3,8 @@
 mod control_plane;
 mod engine;
 mod flags;
+#[cfg(fuzzing)]
+pub(crate) mod fuzz;
 mod passes;
 mod policies;
 mod prove;

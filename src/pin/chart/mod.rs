@@ -2,6 +2,8 @@
 
 mod fetch;
 mod file;
+#[cfg(fuzzing)]
+pub(crate) mod fuzz;
 mod helm;
 mod location;
 mod nix;

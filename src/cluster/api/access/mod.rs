@@ -3,6 +3,8 @@
 mod clean;
 mod connector;
 mod fault;
+#[cfg(fuzzing)]
+pub(crate) mod fuzz;
 mod kubeconfig;
 mod plugin;
 mod proxy;

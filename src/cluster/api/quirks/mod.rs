@@ -5,6 +5,8 @@ mod autoscaler;
 mod body;
 mod defaults;
 mod duplicates;
+#[cfg(fuzzing)]
+pub(crate) mod fuzz;
 mod namespaces;
 mod nulls;
 mod quantity;
