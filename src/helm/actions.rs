@@ -27,7 +27,18 @@ fn read_action<'a>(mut text: &'a str, tokens: &mut Vec<Token<'a>>) -> &'a str {
         let after_first = &text[first.len_utf8()..];
         text = match first {
             '}' if after_first.starts_with('}') => return &after_first[1..],
-            '/' if after_first.starts_with('*') => text.split_once("*/").map_or("", |(_, r)| r),
+            '/' if after_first.starts_with('*') => {
+                after_first[1..].split_once("*/").map_or("", |(_, r)| r)
+            }
+            // A character, which may be a quote.
+            '\'' => {
+                let mut rest = after_first
+                    .strip_prefix('\\')
+                    .unwrap_or(after_first)
+                    .chars();
+                rest.next();
+                rest.as_str().strip_prefix('\'').unwrap_or(after_first)
+            }
             '"' | '`' => {
                 let mut escaped = false;
                 let end = after_first.find(|c| {
@@ -66,5 +77,7 @@ mod tests {
             Word(".c"),
         ];
         assert_eq!(actions(template), [&[][..], &second, &[Word("open")]]);
+        let template = r#"{{/*/ "no" */}} {{ f '"' '\'' "a" }}"#;
+        assert_eq!(actions(template), [&[][..], &[Word("f"), Text("a")]]);
     }
 }

@@ -48,13 +48,19 @@ fn find<'a>(object: &Object, mut message: &'a str) -> (&'a str, Vec<Range<usize>
     let mut found = Vec::new();
     // A Pod whose secret field was just removed has none left to tell by.
     if !values.is_empty() || object.kind() == "Pod" {
-        // A refused change can come with a diff, which has the live values too.
+        let forms = values.iter().flat_map(|value| spellings(value)).collect();
+        found = places(message, &forms, |at| !is_in_a_path(message, at));
+
+        // A refused change can come with a diff, which has the live values too. A value that looks
+        // like one was found before the cut.
         let diff = ["\n@@ ", "\n  core.", "\n\u{a0}\u{a0}core."];
         let end = diff.iter().filter_map(|start| message.find(start)).min();
         message = &message[..end.unwrap_or(message.len())];
+        found.retain_mut(|at| {
+            at.end = at.end.min(message.len());
+            at.start < at.end
+        });
 
-        let forms = values.iter().flat_map(|value| spellings(value)).collect();
-        found = places(message, &forms, |at| !is_in_a_path(message, at));
         // Go's JSON parser quotes the character at which it gave up.
         for (at, lead) in message.match_indices("invalid character '") {
             let start = at + lead.len();

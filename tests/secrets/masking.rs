@@ -122,6 +122,14 @@ fn a_message_about_an_object_loses_even_its_shortest_values_and_keeps_its_path()
     assert_eq!(redact::mask_message(&short, message), expected);
 }
 
+#[test]
+fn a_value_that_looks_like_the_servers_diff_is_hidden_up_to_the_cut() {
+    let value = "hunter2: x\n@@ -1 +1 @@";
+    let patch = object("Secret", json!({ "stringData": { "a": value } }));
+    let message = format!("denied: {value} is odd");
+    assert_eq!(redact::mask_message(&patch, &message), "denied: <hidden>");
+}
+
 proptest! {
     #![proptest_config(Config { cases: 100, rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..Config::default() })]
 

@@ -23,7 +23,10 @@ pub(super) fn login(url: &Uri) -> Option<(String, String)> {
 }
 
 /// The proxy that the environment gives for `server`, by Go's rules.
-pub(super) fn ambient_proxy(server: &Uri, variable: impl Fn(&str) -> Option<String>) -> Option<String> {
+pub(super) fn ambient_proxy(
+    server: &Uri,
+    variable: impl Fn(&str) -> Option<String>,
+) -> Option<String> {
     let secure = server.scheme_str() != Some("http");
     let proxy = variable(if secure { "HTTPS_PROXY" } else { "HTTP_PROXY" })?;
     let host = server.host()?.trim_matches(['[', ']']).to_lowercase();

@@ -34,12 +34,27 @@ pub(super) fn schema_faults(message: &str) -> Option<Vec<Fault>> {
     let rest = message.strip_prefix("failed to create typed patch object")?;
     let list = rest.split_once("): ").map_or(rest, |(_, list)| list);
     let mut lines: Vec<&str> = match list.strip_prefix("errors:\n  ") {
-        Some(several) => several.split("\n  ").collect(),
+        Some(several) => entries(several),
         None => vec![list],
     };
     // They come in the order of a Go map.
     lines.sort_unstable();
     Some(lines.into_iter().map(schema_fault).collect())
+}
+
+/// Each starts a line with its field. The dump of a value may have such lines too, and a secret
+/// is found only while it is whole.
+fn entries(list: &str) -> Vec<&str> {
+    let (mut entries, mut start) = (Vec::new(), 0);
+    for (end, _) in list.match_indices("\n  .") {
+        let entry = &list[start..end];
+        if entry.ends_with('}') || !entry.contains(", got &") {
+            entries.push(entry);
+            start = end + "\n  ".len();
+        }
+    }
+    entries.push(&list[start..]);
+    entries
 }
 
 fn schema_fault(line: &str) -> Fault {
@@ -142,6 +157,16 @@ mod tests {
         ] {
             assert_eq!(without_value(message), detail);
         }
+    }
+
+    #[test]
+    fn a_value_of_several_lines_stays_in_its_entry() {
+        let expected = [
+            ".a: expected map, got &{db:\n  pin: 1234\n  .env: x}",
+            ".b.one\n  key: field not declared in schema",
+            ".c: expected list, got string",
+        ];
+        assert_eq!(entries(&expected.join("\n  ")), expected);
     }
 
     #[test]
