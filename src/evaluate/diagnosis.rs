@@ -155,11 +155,7 @@ impl NixError {
         position: Option<(String, u64)>,
     ) -> Self {
         let is_structured = message.is_some();
-        // Else it follows the last heading, and the trace's lines of source come before that.
-        let coloured = message.unwrap_or_else(|| {
-            let start = text.rfind("error:").map_or(0, |at| at + "error:".len());
-            text[start..].to_owned()
-        });
+        let coloured = message.unwrap_or_else(|| after_last_heading(text).to_owned());
         let author = if !has_colour(text) {
             Author::Unknown
         } else if is_structured && position.is_none() && !has_colour(&coloured) {
@@ -302,6 +298,19 @@ impl Build {
         }
         text
     }
+}
+
+/// The innermost message, without the trace's lines of source before it. A heading starts its
+/// line: elsewhere, `error:` may be part of a value.
+fn after_last_heading(text: &str) -> &str {
+    let mut starts = text.rmatch_indices('\n').map(|(at, _)| at + 1).chain([0]);
+    let message = starts.find_map(|start| {
+        let line = text[start..].split('\n').next()?;
+        let (before, _) = line.split_once("error:")?;
+        let is_heading = without_colour(before).trim().is_empty();
+        is_heading.then(|| &text[start + before.len() + "error:".len()..])
+    });
+    message.unwrap_or(text)
 }
 
 fn strip_heading(text: &str) -> &str {

@@ -61,6 +61,11 @@ fn an_unknown_wording_keeps_its_words_and_loses_its_values() {
             "error:\n  1| a = hunter2;\n  error: odd: hunter2\n  hunter2\n".into(),
             "odd…",
         ),
+        ("error: odd \"an error: hunter2\"\n".into(), "odd …"),
+        (
+            format!("{HEADING} odd \x1b[35;1man error: hunter2\x1b[0m\n"),
+            "odd <hidden>",
+        ),
         (
             event(json!({ "action": "msg", "level": "error", "msg": "hunter2" })),
             "",
