@@ -43,6 +43,9 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
     let Some(mut attributes) = pin_attributes(text) else {
         return;
     };
+    // In Nix a lone CR ends a comment, and in rnix it does not.
+    let is_comparable = !text.replace("\r\n", "").contains('\r');
+    let by_rnix = |text: &str| is_comparable.then(|| by_rnix(text))?;
     let theirs = by_rnix(text);
     assert!(theirs.iter().all(|set| *set == attributes), "{theirs:?}");
     if let Some(changed) = set_pin_attribute(text, "version", value) {

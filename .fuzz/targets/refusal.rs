@@ -23,11 +23,15 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
     }
     warning_header(body);
 
-    let value = line.replace("\\n", "\n").replacen('|', SECRET, 1);
+    let value = line.replace("\\n", "\n").replace('|', SECRET);
     let quoted = json!(value);
     assert_eq!(warning_header(&format!("299 - {quoted}")), value);
     // A reference to a seed, or what SOPS has encrypted, is no secret.
     if value.contains("$ekn:") || value.starts_with("ENC[") {
+        return;
+    }
+    // The server's list is ambiguous if a value has the end of one entry and the start of the next.
+    if value.contains("}\n  .") {
         return;
     }
     let secret =
