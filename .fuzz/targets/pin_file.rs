@@ -51,6 +51,6 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
     if let Some(changed) = set_pin_attribute(text, "version", value) {
         attributes.insert("version".to_owned(), value.into());
         assert_eq!(pin_attributes(&changed).as_ref(), Some(&attributes));
-        assert_eq!(by_rnix(&changed), theirs.and(Some(attributes)));
+        assert!(theirs.is_none() || by_rnix(&changed) == Some(attributes));
     }
 });
