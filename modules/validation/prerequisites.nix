@@ -16,12 +16,13 @@ let
     def: builtins.isList def.value || isFile def.value
   ) option.definitionsWithLocations;
   whole = import ../../nix/objects/whole.nix { inherit lib objects; } "validation.prerequisites";
-  listed =
-    file: each:
-    if isFile each then
-      map (whole each) (ekn.internal.imports.yaml { src = each; }).result.objects
-    else
-      [ (whole file each) ];
+  read =
+    src:
+    let
+      inherit (ekn.internal.imports.yaml { inherit src; }) result;
+    in
+    lib.showWarnings result.warnings (map (whole src) result.objects);
+  listed = file: each: if isFile each then read each else [ (whole file each) ];
   entries =
     objects.flatten (objects.tree option.loc defs.wrong)
     ++ builtins.concatMap (def: builtins.concatMap (listed def.file) (lib.toList def.value)) defs.right;

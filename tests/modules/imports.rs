@@ -349,10 +349,12 @@ fn prerequisites_can_be_files() {
         |name| format!("{{apiVersion: v1, kind: Namespace, metadata: {{name: {name}}}}}");
     let configured = instance(&[
         "validation.prerequisites = ./one.yaml;",
-        r#"validation.prerequisites = [ ./list.yaml { apiVersion = "v1"; kind = "Namespace"; metadata.name = "c"; } ];"#,
+        r#"validation.prerequisites = [ ./list.yaml ./empty.yaml { apiVersion = "v1"; kind = "Namespace"; metadata.name = "c"; } ];"#,
     ])
     .with("one.yaml", namespace("a"))
+    .with("empty.yaml", "")
     .with("list.yaml", format!("{{apiVersion: v1, kind: List, items: [{}]}}", namespace("b")));
     let names = "builtins.sort builtins.lessThan (map (o: o.metadata.name) (import ./.).config.validation.prerequisites)";
-    assert_eq!(configured.0.eval(names).ok().json(), json!(["a", "b", "c"]));
+    let output = configured.0.eval(names).ok().says("empty.yaml holds no");
+    assert_eq!(output.json(), json!(["a", "b", "c"]));
 }
