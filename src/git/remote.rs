@@ -94,7 +94,10 @@ impl Remote {
             };
             let commands: String = moves.iter().map(track).collect();
             let update = repository.git(["update-ref", "--stdin"]);
-            update.input(commands.as_bytes())?.bytes()?;
+            // As in git, the push has succeeded even if a lock or a stale ref is in the way here.
+            let _ = update
+                .input(commands.as_bytes())
+                .and_then(|git| git.bytes());
         }
         Ok(())
     }

@@ -241,3 +241,11 @@ fn a_push_from_a_shallow_clone_moves_its_remote_tracking_branch() {
         assert_eq!(repo.id("origin/deploy"), origin.id("deploy"));
     }
 }
+
+#[test]
+fn a_push_succeeds_though_its_remote_tracking_branch_cannot_be_written() {
+    let (origin, repo) = origin();
+    repo.ask("update-ref refs/remotes/origin/deploy/old HEAD");
+    repo.command("commit --push").ok().says("pushed");
+    assert_eq!(origin.id("deploy"), repo.id("deploy"));
+}
