@@ -56,7 +56,7 @@ impl Delivery<'_> {
             Goal::StepsBack(steps) => match history.get(*steps) {
                 Some(commit) => commit.clone(),
                 None => bail!(
-                    "cannot go back {steps}: that is past the first deploy of \"{name}\", which is {} back{}",
+                    "cannot go back {steps}: the oldest deploy of \"{name}\" in this clone is {} back{}",
                     history.len() - 1,
                     self.shallow_hint()?
                 ),

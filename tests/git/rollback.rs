@@ -68,7 +68,7 @@ fn the_target_is_a_number_of_steps_or_a_revision() {
 fn the_source_is_never_published_as_manifests() {
     let (repo, _) = deployed();
     repo.refuses("rollback --steps-back 3")
-        .says("past the first deploy of \"deploy\", which is 2 back");
+        .says("the oldest deploy of \"deploy\" in this clone is 2 back");
     for revision in ["deploy~3", "source", "main"] {
         repo.refuses(&format!("rollback --to {revision}"))
             .says("not a deploy");
@@ -85,7 +85,7 @@ fn nor_is_the_source_beneath_easykubenixs_first_deploy() {
         &format!("{subject}\n\nekn-source: {source}\n"),
         UPSTREAM,
     );
-    repo.refuses("rollback").says("past the first deploy");
+    repo.refuses("rollback").says("the oldest deploy");
     repo.refuses("rollback --to deploy^").says("not a deploy");
 }
 
