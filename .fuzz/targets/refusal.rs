@@ -31,7 +31,8 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
         return;
     }
     // The server's list is ambiguous if a value has the end of one entry and the start of the next.
-    if value.contains("}\n  .") {
+    let wordings = [": expected ", ": field not ", ": duplicate ", ": element "];
+    if value.contains("}\n  .") && wordings.iter().any(|wording| value.contains(wording)) {
         return;
     }
     let secret =

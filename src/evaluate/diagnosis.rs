@@ -301,13 +301,14 @@ impl Build {
 }
 
 /// The innermost message, without the trace's lines of source before it. A heading starts its
-/// line: elsewhere, `error:` may be part of a value.
+/// line, and is red if there are colours: any other `error:` may be part of a value.
 fn after_last_heading(text: &str) -> &str {
+    let colour = if has_colour(text) { "\x1b[31;1m" } else { "" };
     let mut starts = text.rmatch_indices('\n').map(|(at, _)| at + 1).chain([0]);
     let message = starts.find_map(|start| {
         let line = text[start..].split('\n').next()?;
         let (before, _) = line.split_once("error:")?;
-        let is_heading = without_colour(before).trim().is_empty();
+        let is_heading = before.ends_with(colour) && without_colour(before).trim().is_empty();
         is_heading.then(|| &text[start + before.len() + "error:".len()..])
     });
     message.unwrap_or(text)

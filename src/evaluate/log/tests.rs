@@ -67,6 +67,10 @@ fn an_unknown_wording_keeps_its_words_and_loses_its_values() {
             "odd <hidden>",
         ),
         (
+            format!("{HEADING} odd \x1b[35;1ma\nerror: hunter2\x1b[0m\n"),
+            "odd <hidden>",
+        ),
+        (
             event(json!({ "action": "msg", "level": "error", "msg": "hunter2" })),
             "",
         ),

@@ -45,10 +45,16 @@ pub(super) fn schema_faults(message: &str) -> Option<Vec<Fault>> {
 /// Each starts a line with its field. The dump of a value may have such lines too, and a secret
 /// is found only while it is whole.
 fn entries(list: &str) -> Vec<&str> {
+    const START: &str = "\n  .";
+    let is_known = |line: &str| {
+        let wordings = ["expected ", "field not ", "duplicate ", "element "];
+        let text = line.split_once(": ").unwrap_or_default().1;
+        wordings.iter().any(|wording| text.starts_with(wording))
+    };
     let (mut entries, mut start) = (Vec::new(), 0);
-    for (end, _) in list.match_indices("\n  .") {
+    for ((end, _), next) in list.match_indices(START).zip(list.split(START).skip(1)) {
         let entry = &list[start..end];
-        if entry.ends_with('}') || !entry.contains(", got &") {
+        if !entry.contains(", got &") || (entry.ends_with('}') && is_known(next)) {
             entries.push(entry);
             start = end + "\n  ".len();
         }
@@ -163,6 +169,7 @@ mod tests {
     fn a_value_of_several_lines_stays_in_its_entry() {
         let expected = [
             ".a: expected map, got &{db:\n  pin: 1234\n  .env: x}",
+            ".a: expected map, got &{x}\n  .env: 1234}\n  .more}",
             ".b.one\n  key: field not declared in schema",
             ".c: expected list, got string",
         ];
