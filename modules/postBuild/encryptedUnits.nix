@@ -6,9 +6,8 @@
   ...
 }:
 let
-  inherit (ekn.internal) imports merge;
+  inherit (ekn.internal) imports merge secretSources;
   inherit (config.deployment) units;
-  inherit (ekn.internal.secretSources) needsDecrypting;
 
   # Only the encrypted objects go through the transformers here, which may route them: a
   # Kustomization that depends on this can then be among the objects that transformers read.
@@ -23,7 +22,9 @@ let
         generators = [ ];
       }
       (
-        builtins.filter (entry: entry.object ? sops) (config.internal.objects.flatten config.internal.tree)
+        builtins.filter (entry: secretSources.isEncrypted entry.object) (
+          config.internal.objects.flatten config.internal.tree
+        )
       );
 
   # Only a file with ciphertext is parsed.
@@ -31,7 +32,7 @@ let
     file:
     builtins.length (builtins.split "ENC[[]AES256_GCM," (builtins.readFile file.path)) > 1
     &&
-      builtins.any (object: needsDecrypting object null)
+      builtins.any (object: secretSources.needsDecrypting object null)
         (imports.yaml { src = file.path; }).result.objects;
 in
 {
@@ -43,9 +44,9 @@ in
 
   config.internal.encryptedUnits =
     map (entry: entry.object.ekn.deploymentUnit) (
-      builtins.filter ({ object, ... }: needsDecrypting object (object.ekn.decrypt or null)) (
-        config.internal.routeByNamespace encryptedObjects
-      )
+      builtins.filter (
+        { object, ... }: secretSources.needsDecrypting object (object.ekn.decrypt or null)
+      ) (config.internal.routeByNamespace encryptedObjects)
     )
     ++ map (file: file.deploymentUnit) (builtins.filter isEncrypted config.kubernetes.rawFiles)
     ++ builtins.filter (name: units.${name}.instance.config.internal.encryptedUnits or [ ] != [ ]) (

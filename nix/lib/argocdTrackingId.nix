@@ -1,6 +1,6 @@
 # argocdTrackingId :: { app; namespace; } -> object -> string | null
 # The value of `argocd.argoproj.io/tracking-id` by which Argo CD knows an object as its own.
-{ kinds, seeds, ... }:
+{ kinds, secretSources, ... }:
 { app, namespace }:
 object:
 let
@@ -10,7 +10,7 @@ in
 if group == "apiextensions.k8s.io" && object.kind == "CustomResourceDefinition" then
   null
 # It is not on the branch, and Argo CD prunes what it tracks and does not find there.
-else if seeds.isSeededObject object then
+else if secretSources.isKeptOffTheBranch object then
   null
 else
   "${app}:${group}/${object.kind}:${

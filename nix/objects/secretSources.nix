@@ -7,10 +7,11 @@ let
   isForAnOperator =
     object: groups.${object.kind} or null == builtins.head (builtins.split "/" object.apiVersion);
 
-  isEncrypted = object: object ? sops;
   isSeeded = seeds.isSeededObject;
 in
 rec {
+  isEncrypted = object: object ? sops;
+
   # Whether it is one for ekn or an engine to decrypt, given its `ekn.decrypt` or null.
   needsDecrypting =
     object: decrypt:

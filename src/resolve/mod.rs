@@ -1,6 +1,7 @@
 //! Turns declared objects into what is sent to an API server: decrypts, substitutes what is left,
 //! fills the seeds and stamps. It writes nothing, and reports all its failures together.
 
+mod by_source;
 mod ciphertext;
 mod decrypt;
 mod faults;
@@ -66,8 +67,7 @@ pub(crate) async fn for_cluster(
     };
     for (item, fields) in items.iter_mut().zip(&mut secret_fields) {
         refuse_leftovers(item, fields, &mut faults);
-        let seeded = seeds::fill(item, fields, live, &mut faults, &mut notes).await?;
-        fields.extend(seeded);
+        by_source::fill(item, fields, live, &mut faults, &mut notes).await?;
         item.apply_stamp();
         redact::mark(&mut item.object, fields);
     }
@@ -107,7 +107,7 @@ pub(crate) fn for_validation(bundle: &Bundle, items: Vec<Item>) -> Result<Resolv
     }
     for (item, fields) in items.iter_mut().zip(&secret_fields) {
         refuse_leftovers(item, fields, &mut faults);
-        stand_in::for_seeds(&mut item.object);
+        by_source::stand_in(&mut item.object);
         item.apply_stamp();
         if !fields.is_empty() {
             redact::mark(&mut item.object, fields);

@@ -8,7 +8,7 @@ use base64::engine::general_purpose::STANDARD;
 use serde_json::{Map, Value};
 
 use super::ciphertext::Plaintexts;
-use super::{Live, seeds, stand_in};
+use super::{Live, by_source, stand_in};
 use crate::bundle::{Bundle, Item, Settings, SubstituteFrom};
 use crate::manifest::{FieldPath, Object, Segment};
 use crate::redact;
@@ -54,12 +54,7 @@ fn needs_sources_itself(settings: &Settings, item: &Item) -> bool {
 }
 
 fn laid_over(item: &Item, plaintexts: &Plaintexts, current: Option<Object>) -> Object {
-    let mut object = item.object.clone();
-    let mut secret_fields = Vec::new();
-    if item.needs_decrypting() {
-        secret_fields.extend(plaintexts.fill(&mut object));
-    }
-    secret_fields.extend(seeds::fill_from_environment(&mut object));
+    let (mut object, secret_fields) = by_source::for_variables(item, plaintexts);
     let mut data = current.map(|mut c| take_data(&mut c)).unwrap_or_default();
     data.extend(take_data(&mut object));
     object.0.insert("data".into(), data.into());

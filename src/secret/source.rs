@@ -14,7 +14,7 @@ pub(crate) enum Source {
 }
 
 impl Source {
-    pub(super) const ALL: [Self; 2] = [Self::Sops, Self::Seed];
+    pub(crate) const ALL: [Self; 2] = [Self::Sops, Self::Seed];
 
     /// The source of the value that `text` stands for.
     pub(crate) fn of_text(text: &str) -> Option<Self> {
