@@ -13,7 +13,7 @@ let
 
   isFile = lib.types.path.check;
   defs = builtins.partition (
-    def: builtins.isList def.value || isFile def.value
+    def: builtins.isList def.value || lib.isStringLike def.value
   ) option.definitionsWithLocations;
   whole = import ../../nix/objects/whole.nix { inherit lib objects; } "validation.prerequisites";
   read =
@@ -22,7 +22,14 @@ let
       inherit (ekn.internal.imports.yaml { inherit src; }) result;
     in
     lib.showWarnings result.warnings (map (whole src) result.objects);
-  listed = file: each: if isFile each then read each else [ (whole file each) ];
+  listed =
+    file: each:
+    if isFile each then
+      read each
+    else if builtins.isString each then
+      throw "`validation.prerequisites` has the string \"${each}\" (${file}).\nWrite a file as a path, without quotes."
+    else
+      [ (whole file each) ];
   entries =
     objects.flatten (objects.tree option.loc defs.wrong)
     ++ builtins.concatMap (def: builtins.concatMap (listed def.file) (lib.toList def.value)) defs.right;

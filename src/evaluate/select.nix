@@ -30,12 +30,21 @@ let
     in
     if !(isFunction value || value ? __functor) then
       { inherit value taken; }
+    else if
+      builtins.any (name: builtins.elem name missing) [
+        "config"
+        "ekn"
+        "lib"
+      ]
+    then
+      throw ''
+        The configuration is a function that needs the argument `${head missing}`.
+        ${ifModule}
+        Otherwise give it with `--arg ${head missing} EXPR`.''
     else if missing != [ ] then
       throw ''
         The configuration is a function that needs the argument `${head missing}`.
-        Give it with `--argstr ${head missing} STRING` or `--arg ${head missing} EXPR`.${
-          if formals ? lib || formals ? config || formals ? ekn then "\n${ifModule}" else ""
-        }''
+        Give it with `--argstr ${head missing} STRING` or `--arg ${head missing} EXPR`.''
     else
       {
         value = value given;

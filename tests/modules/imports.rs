@@ -146,7 +146,7 @@ fn an_imported_crd_maps_its_kind_is_patchable_and_is_exempt_from_the_functions()
 }
 
 #[test]
-fn kinds_of_one_name_in_one_import_are_filed_with_their_group() {
+fn kinds_of_one_name_in_one_import_are_stored_with_their_group() {
     needs!("lib");
     let stream = [
         resource("Cluster", "a.example"),
@@ -357,4 +357,7 @@ fn prerequisites_can_be_files() {
     let names = "builtins.sort builtins.lessThan (map (o: o.metadata.name) (import ./.).config.validation.prerequisites)";
     let output = configured.0.eval(names).ok().says("empty.yaml holds no");
     assert_eq!(output.json(), json!(["a", "b", "c"]));
+
+    let quoted = instance(&[r#"validation.prerequisites = "./one.yaml";"#]);
+    quoted.0.eval(names).fails().says("without quotes");
 }
