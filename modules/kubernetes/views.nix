@@ -10,7 +10,7 @@ let
   inherit (config.internal) final;
 
   # Storing reads no more than the names, so one object may be made from another that it finds here.
-  filed = ekn.internal.imports.file "kubernetes.generated" (
+  stored = ekn.internal.imports.file "kubernetes.generated" (
     map (entry: {
       inherit (entry.unchecked) apiVersion kind metadata;
       inherit (entry) object;
@@ -41,6 +41,6 @@ in
 
   config.kubernetes = {
     generated = map config.internal.objects.listFields.lazily final;
-    generatedByPath = config.internal.objects.objectsOf filed;
+    generatedByPath = config.internal.objects.objectsOf stored;
   };
 }

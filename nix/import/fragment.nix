@@ -80,11 +80,11 @@ let
     else
       throw "A function of the `transformers` of ${label} must return a list. A function of one object belongs in `overrides`.";
 
-  filed = file entries;
+  stored = file entries;
   # The merge skips an object that still equals its original: that holds no marker.
   originals =
     if overrides == [ ] && transformers == [ ] then
-      filed
+      stored
     else
       file (builtins.filter (entry: entry.object ? metadata.name) unchanged);
 
@@ -106,13 +106,13 @@ let
         };
       };
     };
-  marked = mapAttrs (namespace: mapAttrs (key: mapAttrs (mark namespace key))) filed;
+  marked = mapAttrs (namespace: mapAttrs (key: mapAttrs (mark namespace key))) stored;
 
   # An ordinary definition, so that releases can share a Namespace.
   added.none.Namespace.${namespace} = lib.optionalAttrs (deploymentUnit != null) {
     ekn.deploymentUnit = lib.mkDefault deploymentUnit;
   };
-  addsNamespace = namespace != null && !filed ? none.Namespace.${namespace};
+  addsNamespace = namespace != null && !stored ? none.Namespace.${namespace};
 
   declared = kinds.declaredBy (
     builtins.filter (object: object.kind == "CustomResourceDefinition") objects

@@ -87,7 +87,7 @@ pub fn references(object: &Object) -> Vec<Reference> {
     mentions(object).into_iter().filter_map(reference).collect()
 }
 
-/// A `field: fault` line for each reference in `object` that would be shipped as text.
+/// A `field: error` line for each reference in `object` that would be shipped as text.
 pub fn faults(object: &Object) -> Vec<String> {
     let marked = marked(object);
     let mut faults = Vec::new();

@@ -154,7 +154,7 @@ impl Remedy {
     }
 }
 
-/// `1 fault`, `2 faults`.
+/// `1 error`, `2 errors`.
 pub(super) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

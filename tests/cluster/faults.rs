@@ -54,7 +54,7 @@ impl Change {
 fn dropped_connections_and_busy_answers_are_retried_until_the_run_is_whole() {
     let mut site = site!();
     let change = pending_change(&mut site);
-    // Every distinct request meets two faults before it gets through.
+    // Every distinct request fails twice before it gets through.
     let tries = Mutex::new(std::collections::HashMap::<String, (usize, usize)>::new());
     let proxy = Proxy::with(move |seen| {
         let mut tries = tries.lock().unwrap();

@@ -5,7 +5,7 @@ use libtest_mimic::Trial;
 use crate::support::needs;
 use crate::{runner, trial};
 
-/// A name, a page with `'''` for its fences, and the fault to be found in it.
+/// A name, a page with `'''` for its backticks, and the error to be found in it.
 const PAGES: &[(&str, &str, &str)] = &[
     (
         "an_untested_fence",

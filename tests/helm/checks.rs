@@ -1,4 +1,4 @@
-//! Faults of a chart or of its values, and how they are reported.
+//! Errors in a chart or in its values, and how they are reported.
 
 use crate::support::{FileServer, Project, ekn_build};
 use crate::{chart, objects, traps};

@@ -171,7 +171,7 @@ fn a_folder_of_other_files_is_not_overwritten() {
 }
 
 #[test]
-fn a_package_is_filed_under_the_listed_address_with_a_name_that_opentofu_finds() {
+fn a_package_is_stored_under_the_listed_address_with_a_name_that_opentofu_finds() {
     let project = Project::new();
     let build = "package/libexec/terraform-providers/registry.terraform.io/Acme/DNS/1.0.0";
     let program = format!("{build}/{}/terraform-provider-DNS_1.0.0", platform());

@@ -44,7 +44,7 @@ fn validate(project: &Project, bundle: &Value, flags: &str) -> Cmd {
         .words(flags)
 }
 
-/// Each rejected object's name, and how many faults it has.
+/// Each rejected object's name, and how many errors it has.
 fn rejected(report: &Value) -> Vec<(&str, usize)> {
     let all = report["rejected"].as_array().unwrap().iter();
     let all = all.map(|o| {
