@@ -232,8 +232,7 @@ impl<'a> Attempt<'a> {
             }
             Err(mut faults) => {
                 for fault in &mut faults {
-                    quirks::advise_on_duplicate(self.desired.object(), fault);
-                    quirks::advise_on_namespace(self.desired.object(), fault);
+                    quirks::advise(self.desired.object(), fault);
                     redact::mask_fault(self.desired.object(), fault);
                 }
                 let subject = self.desired.subject();

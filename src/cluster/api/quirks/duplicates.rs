@@ -7,7 +7,7 @@ use crate::manifest::Object;
 use crate::problem::Fault;
 
 /// Adds how to remove one, if `fault` is about such a list of `object`.
-pub(crate) fn advise_on_duplicate(object: &Object, fault: &mut Fault) {
+pub(super) fn advise_on_duplicate(object: &Object, fault: &mut Fault) {
     let (Some(path), Some(key)) = (
         &fault.field,
         fault.message.strip_prefix("duplicate entries for key "),

@@ -1,7 +1,7 @@
 //! The private parsers of this folder, for [`crate::fuzz`].
 
 use super::refusal::Refusal;
-use super::{duplicates, quantity, wording};
+use super::{advice, quantity, wording};
 use crate::manifest::Object;
 use crate::redact;
 
@@ -18,7 +18,7 @@ pub fn refusal(object: &Object, status: u16, body: &[u8]) -> (Vec<String>, bool)
     let refusal = Refusal::answered(status, body, Vec::new(), None);
     let mut shown = Vec::from_iter(refusal.conflicts().into_iter().map(|each| each.manager));
     for mut error in refusal.faults() {
-        duplicates::advise_on_duplicate(object, &mut error);
+        advice::advise(object, &mut error);
         redact::mask_fault(object, &mut error);
         shown.extend(error.field.into_iter().chain([error.message]));
     }
