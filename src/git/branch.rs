@@ -30,11 +30,16 @@ impl Branch {
     }
 }
 
+/// Where a clone notes the position of the branch `name` on `remote`.
+pub(super) fn tracking_reference(remote: &str, name: &str) -> String {
+    format!("refs/remotes/{remote}/{name}")
+}
+
 impl Repository {
     /// Reads a branch and its remote-tracking branch. [`Self::find_tip`] fills in the tip.
     pub(super) fn branch(&self, name: &str, remote: &str) -> Result<Branch> {
         let local = format!("refs/heads/{name}");
-        let tracking = format!("refs/remotes/{remote}/{name}");
+        let tracking = tracking_reference(remote, name);
         if name == "HEAD"
             || name.starts_with('-')
             || name.starts_with("refs/")

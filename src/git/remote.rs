@@ -5,7 +5,7 @@ use std::fmt;
 use anyhow::{Result, bail};
 
 use super::Repository;
-use super::branch::Branch;
+use super::branch::{Branch, tracking_reference};
 
 /// A remote's name or URL.
 pub(super) struct Remote(String);
@@ -59,7 +59,10 @@ impl Remote {
             let refmap = if self.is_address() {
                 "--refmap=".to_owned()
             } else {
-                format!("--refmap=+refs/heads/*:refs/remotes/{}/*", self.0)
+                format!(
+                    "--refmap=+refs/heads/*:{}",
+                    tracking_reference(&self.0, "*")
+                )
             };
             let fetch = [
                 "fetch",
@@ -90,7 +93,10 @@ impl Remote {
         if !self.is_address() {
             // git moves only those that the remote's refspec covers, which in a shallow clone is none.
             let track = |(branch, id): &(&Branch, &str)| {
-                format!("update refs/remotes/{}/{} {id}\n", self.0, branch.name)
+                format!(
+                    "update {} {id}\n",
+                    tracking_reference(&self.0, &branch.name)
+                )
             };
             let commands: String = moves.iter().map(track).collect();
             let update = repository.git(["update-ref", "--stdin"]);
