@@ -14,6 +14,13 @@ let
 
   ifModule = "If the file is a module, name it in a default.nix: `import /path/to/ekn { modules = [ ./cluster.nix ]; }`.";
 
+  howToGive =
+    missing:
+    if builtins.any (name: name == "config" || name == "ekn" || name == "lib") missing then
+      "${ifModule}\nOtherwise give it with `--arg ${head missing} EXPR`."
+    else
+      "Give it with `--argstr ${head missing} STRING` or `--arg ${head missing} EXPR`.";
+
   # `args:` or `{ ... }@args:`, which only the XML of a function shows.
   takesAny =
     function:
@@ -30,21 +37,8 @@ let
     in
     if !(isFunction value || value ? __functor) then
       { inherit value taken; }
-    else if
-      builtins.any (name: builtins.elem name missing) [
-        "config"
-        "ekn"
-        "lib"
-      ]
-    then
-      throw ''
-        The configuration is a function that needs the argument `${head missing}`.
-        ${ifModule}
-        Otherwise give it with `--arg ${head missing} EXPR`.''
     else if missing != [ ] then
-      throw ''
-        The configuration is a function that needs the argument `${head missing}`.
-        Give it with `--argstr ${head missing} STRING` or `--arg ${head missing} EXPR`.''
+      throw "The configuration is a function that needs the argument `${head missing}`.\n${howToGive missing}"
     else
       {
         value = value given;
