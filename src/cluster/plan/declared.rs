@@ -16,36 +16,37 @@ impl Declared {
         discovery: &Discovery,
     ) -> Self {
         let others = bundle.items.iter().filter(|item| !selection.includes(item));
-        Self::gather(
-            bundle,
-            bundle.items.iter().chain(resolved),
-            others,
-            discovery,
-        )
+        let scopes = Scopes::new(discovery, bundle.items.iter());
+        Self::gather(bundle, bundle.items.iter().chain(resolved), others, &scopes)
     }
 
-    /// Only `items`, whose names may hold variables.
+    /// Only `items`, whose names may hold variables. The namespaces are those of all of `bundle`.
     pub(crate) fn unresolved<'a>(
         bundle: &'a Bundle,
         items: impl Iterator<Item = &'a Item> + Clone,
         discovery: &Discovery,
     ) -> Self {
-        Self::gather(bundle, items.clone(), items, discovery)
+        let scopes = Scopes::new(discovery, bundle.items.iter());
+        let mut declared = Self::gather(bundle, items.clone(), items, &scopes);
+        let namespace = |item: &Item| scopes.correct(item.object.identity()).namespace;
+        (declared.namespaces).extend(bundle.items.iter().filter_map(namespace));
+        declared
     }
 
     fn gather<'a>(
         bundle: &Bundle,
         items: impl Iterator<Item = &'a Item>,
         unresolved: impl Iterator<Item = &'a Item>,
-        discovery: &Discovery,
+        scopes: &Scopes,
     ) -> Self {
-        let scopes = Scopes::new(discovery, bundle.items.iter());
         let pattern = |item: &Item| {
             let pattern = substitute::identity_pattern(&bundle.settings, item)?;
             Some((pattern, item.unit.clone()))
         };
         let mut declared = Self {
             patterns: unresolved.filter_map(pattern).collect(),
+            // It is the only one left to search when nothing is declared any more.
+            namespaces: [bundle.settings.state_namespace().to_owned()].into(),
             ..Self::default()
         };
         for item in items {
@@ -58,17 +59,9 @@ impl Declared {
             if let Some(volume) = spec.and_then(|spec| spec["volumeName"].as_str()) {
                 declared.claims.insert(volume.to_owned(), identity.clone());
             }
+            declared.namespaces.extend(identity.namespace.clone());
             declared.exact.insert(identity, item.unit.clone());
         }
-        let all = bundle
-            .items
-            .iter()
-            .map(|item| scopes.correct(item.object.identity()));
-        let identities = all.chain(declared.exact.keys().cloned());
-        let namespaces = identities.filter_map(|identity| identity.namespace);
-        // It is the only one left to search when nothing is declared any more.
-        let state = bundle.settings.state_namespace().to_owned();
-        declared.namespaces = namespaces.chain([state]).collect();
         declared
     }
 }
